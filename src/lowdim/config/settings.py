@@ -1,0 +1,83 @@
+"""The settings, for the whole process or for one ``with`` block."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeAlias
+
+from lowdim.errors import InputError, check_choice, check_count, check_flag
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Called with the name of a stage, the steps done and the steps in all."""
+
+
+@dataclass(frozen=True)
+class Config:
+    n_threads: int | None = None
+    memory: int | str | None = None
+    device: str = "cpu"
+    progress: bool | Progress = False
+
+    def __post_init__(self) -> None:
+        check_count("n_threads", self.n_threads, optional=True)
+        check_choice("device", self.device, ["cpu"])
+        if self.memory is not None:
+            parse_size(self.memory)
+        if not callable(self.progress):
+            check_flag("progress", self.progress)
+
+
+_process_config = Config()
+_block_config: ContextVar[Config | None] = ContextVar("lowdim_config", default=None)
+
+
+def get_config() -> Config:
+    """The settings in force."""
+    return _block_config.get() or _process_config
+
+
+def set_config(**settings: Any) -> None:
+    """Change settings for the whole process. See `config_context` for their names."""
+    global _process_config
+    _process_config = _changed(_process_config, settings)
+
+
+@contextmanager
+def config_context(**settings: Any) -> Iterator[None]:
+    """Change settings inside a ``with`` block, for this thread only.
+
+    Parameters
+    ----------
+    n_threads : int, optional
+        Threads for one fit. By default every core that the process may use.
+    memory : int or str, optional
+        Room for rows of an n x n matrix, in bytes or as ``"2GB"``. Rows that do not fit are
+        recomputed. By default half of the memory available when the fit starts.
+    device : {"cpu"}
+        What computes the rows.
+    progress : bool or callable
+        Show a bar on standard error, or call ``progress(stage, done, total)``.
+    """
+    token = _block_config.set(_changed(get_config(), settings))
+    try:
+        yield
+    finally:
+        _block_config.reset(token)
+
+
+def _changed(config: Config, settings: dict[str, Any]) -> Config:
+    for name in settings:
+        check_choice("A setting", name, [field.name for field in fields(Config)])
+    return replace(config, **settings)
+
+
+def parse_size(size: int | str) -> int:
+    """Bytes, from a number or from text such as ``"500MB"`` or ``"1.5 GiB"``."""
+    match = re.fullmatch(r"(\d+\.?\d*)\s*(?:([kmgt])(i?))?b?", str(size).strip().lower())
+    if not match:
+        raise InputError(f"memory must be a size such as '2GB' or '500MB'; got {size!r}.")
+    number, prefix, binary = match.groups()
+    power = " kmgt".index(prefix or " ")
+    return int(float(number) * (1024 if binary else 1000) ** power)
