@@ -4,7 +4,7 @@ Numba's own vectoriser keeps running values in memory between loops, which halve
 inner loops. These functions emit LLVM's portable vector operations instead, and LLVM maps them to
 AVX-512, AVX2 or NEON. They work only inside a kernel, and check no bounds.
 
-Lanes support ``+``, ``-``, ``*``, ``/`` and ``abs``; a scalar operand is repeated in every lane.
+Lanes support ``+``, ``-``, ``*`` and ``/``; a scalar operand is repeated in every lane.
 """
 
 import operator
@@ -16,16 +16,18 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-LANE_BYTES = 256
-"""Size of a vector: four AVX-512 registers or eight of AVX2, enough to hide their latency."""
+from lowdim.kernels.layouts import BATCH_BYTES
+
+# A vector fills four AVX-512 registers or eight of AVX2, which is enough to hide their latency.
+FLOAT_LANES = BATCH_BYTES // 8
 
 
 class Lanes(types.Type):
-    """Numba's type for ``LANE_BYTES`` of floats or unsigned integers."""
+    """Numba's type for ``BATCH_BYTES`` of floats or unsigned integers."""
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        self.count = LANE_BYTES * 8 // dtype.bitwidth
+        self.count = BATCH_BYTES * 8 // dtype.bitwidth
         self.is_float = isinstance(dtype, types.Float)
         super().__init__(f"Lanes({dtype})")
 
@@ -114,8 +116,32 @@ def _less_bits(builder: Any, lanes: Lanes, a: Any, b: Any) -> Any:
 
 minimum = _binary(lambda builder, lanes, a, b: builder.select(_less(builder, lanes, a, b), a, b))
 maximum = _binary(lambda builder, lanes, a, b: builder.select(_less(builder, lanes, b, a), a, b))
+differs = _binary(
+    lambda builder, lanes, a, b: builder.uitofp(builder.fcmp_ordered("!=", a, b), a.type)
+)
+"""1.0 in the lanes that differ, 0.0 in the others."""
 less_bits = _binary(_less_bits, types.uint64)
 """An integer whose bit i says whether lane i is less in the first operand than in the second."""
+
+
+def _call(builder: Any, name: str, *operands: Any) -> Any:
+    vector = operands[0].type
+    signature = ir.FunctionType(vector, [vector] * len(operands))
+    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+    return builder.call(function, operands)
+
+
+def _unary(name: str) -> Any:
+    @intrinsic
+    def operation(_: Any, lanes: Any) -> Any:
+        return lanes(lanes), lambda context, builder, signature, args: _call(builder, name, *args)
+
+    return operation
+
+
+magnitude = _unary("fabs")
+root = _unary("sqrt")
 
 
 @intrinsic

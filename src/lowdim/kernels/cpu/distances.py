@@ -1,0 +1,76 @@
+"""Distances between points, summed coordinate by coordinate in float64."""
+
+import numpy as np
+
+from lowdim.arrays import Floats, Indices
+from lowdim.kernels.cpu.compiling import kernel
+from lowdim.kernels.cpu.lanes import FLOAT_LANES, differs, load, magnitude, maximum, repeat, store
+from lowdim.kernels.layouts import Rule
+
+_TINY = np.finfo(np.float64).tiny  # as a denominator, it makes 0/0 equal 0
+
+
+def distance_tile(rule: Rule, left: Floats, right: Floats) -> Floats:
+    """All pairs of rows. An entry depends on its two rows alone, to the last bit."""
+    tile = np.empty((len(left), -(-len(right) // FLOAT_LANES) * FLOAT_LANES))
+    _fill_tile(int(rule), left, right, tile)
+    return np.ascontiguousarray(tile[:, : len(right)])
+
+
+@kernel
+def _fill_tile(rule: int, left: Floats, right: Floats, tile: Floats) -> None:
+    n_features = left.shape[1]
+    panel = np.zeros((n_features, FLOAT_LANES))
+    for first in range(0, len(right), FLOAT_LANES):
+        for lane in range(min(FLOAT_LANES, len(right) - first)):
+            for feature in range(n_features):
+                panel[feature, lane] = right[first + lane, feature]
+        for row in range(len(left)):
+            total = scale = repeat(0.0)
+            for feature in range(n_features):
+                a, b = left[row, feature], load(panel, feature, 0)
+                gap = magnitude(a - b)
+                if rule == Rule.SQUARES:
+                    total = total + gap * gap
+                elif rule == Rule.PRODUCT:
+                    total = total + a * b
+                elif rule == Rule.CITYBLOCK:
+                    total = total + gap
+                elif rule == Rule.CHEBYSHEV:
+                    total = maximum(total, gap)
+                elif rule == Rule.HAMMING:
+                    total = total + differs(a, b)
+                elif rule == Rule.CANBERRA:
+                    total = total + gap / maximum(abs(a) + magnitude(b), _TINY)
+                elif rule == Rule.BRAYCURTIS:
+                    total, scale = total + gap, scale + magnitude(a + b)
+                else:
+                    total, scale = total + gap, scale + maximum(a, b)
+            if rule == Rule.HAMMING:
+                total = total / n_features
+            elif rule >= Rule.BRAYCURTIS:
+                total = total / maximum(scale, _TINY)
+            store(tile, row, first, total)
+
+
+@kernel
+def paired_squares(left: Floats, rows: Indices, right: Floats, columns: Indices) -> Floats:
+    """Squared Euclidean distances of the listed pairs."""
+    n_features = left.shape[1]
+    in_lanes = n_features - n_features % FLOAT_LANES
+    squares = np.empty(len(rows))
+    partial = np.empty((1, FLOAT_LANES))
+    for pair in range(len(rows)):
+        row, column, total = rows[pair], columns[pair], 0.0
+        if in_lanes:
+            sums = repeat(0.0)
+            for feature in range(0, in_lanes, FLOAT_LANES):
+                gaps = load(left, row, feature) - load(right, column, feature)
+                sums = sums + gaps * gaps
+            store(partial, 0, 0, sums)
+            for lane in range(FLOAT_LANES):
+                total += partial[0, lane]
+        for feature in range(in_lanes, n_features):
+            total += (left[row, feature] - right[column, feature]) ** 2
+        squares[pair] = total
+    return squares

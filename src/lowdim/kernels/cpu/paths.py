@@ -1,0 +1,118 @@
+"""Shortest paths from a batch of sources at once, one source in each SIMD lane.
+
+Any shortest path climbs the hierarchy, crosses its core and descends. The climb and the descent
+take one sweep each. The core is swept until nothing changes, which takes about four visits to a
+vertex when the sources lie close together.
+"""
+
+import numpy as np
+
+from lowdim.arrays import Array, Floats, Indices
+from lowdim.kernels.cpu.compiling import kernel
+from lowdim.kernels.cpu.lanes import less_bits, load, minimum, repeat, store
+from lowdim.kernels.layouts import UNREACHED, Hierarchy, Seeds
+
+
+def shortest_paths(graph: Hierarchy, seeds: Seeds, buffer: Array) -> Array:
+    """An n x sources block of distances, written into ``buffer`` (n x BATCH_BYTES bytes)."""
+    dtype = graph.lengths.dtype
+    block = buffer.view(dtype).reshape(len(graph.order), -1)
+    unreached = dtype.type(np.inf if dtype.kind == "f" else UNREACHED)
+    _search(*graph, seeds.sources, seeds.vertices, seeds.lengths.astype(dtype), unreached, block)
+    block = np.ascontiguousarray(block[:, : seeds.sources.max() + 1])
+    return block if dtype.kind == "f" else block.view(np.int32)  # which converts to float faster
+
+
+@kernel
+def _search(
+    order: Array,
+    n_contracted: int,
+    starts: Array,
+    targets: Array,
+    lengths: Array,
+    seed_sources: Indices,
+    seed_vertices: Indices,
+    seed_lengths: Array,
+    unreached: float,
+    block: Array,
+) -> None:
+    n = len(order)
+    marked = np.zeros(n, np.bool_)
+    for vertex in range(n):
+        store(block, vertex, 0, repeat(unreached))
+    for seed in range(len(seed_vertices)):
+        block[seed_vertices[seed], seed_sources[seed]] = seed_lengths[seed]
+        marked[seed_vertices[seed]] = True
+
+    for position in range(n_contracted):
+        if marked[order[position]]:
+            here = load(block, order[position], 0)
+            for edge in range(starts[position], starts[position + 1]):
+                target = targets[edge]
+                store(block, target, 0, minimum(load(block, target, 0), here + lengths[edge]))
+                marked[target] = True
+
+    # In the core, a vertex is due for a visit when a neighbour has changed since its last one.
+    due = np.zeros(n, np.bool_)
+    for position in range(n_contracted, n):
+        if marked[order[position]]:
+            for edge in range(starts[position], starts[position + 1]):
+                due[targets[edge]] = True
+    changed, forward = True, True
+    while changed:
+        changed = False
+        for turn in range(n_contracted, n):
+            position = turn if forward else n - 1 - turn + n_contracted
+            vertex = order[position]
+            if due[vertex]:
+                due[vertex] = False
+                before = best = load(block, vertex, 0)
+                for edge in range(starts[position], starts[position + 1]):
+                    best = minimum(best, load(block, targets[edge], 0) + lengths[edge])
+                if less_bits(best, before):
+                    store(block, vertex, 0, best)
+                    changed = True
+                    for edge in range(starts[position], starts[position + 1]):
+                        due[targets[edge]] = True
+        forward = not forward
+
+    for position in range(n_contracted - 1, -1, -1):
+        best = load(block, order[position], 0)
+        for edge in range(starts[position], starts[position + 1]):
+            best = minimum(best, load(block, targets[edge], 0) + lengths[edge])
+        store(block, order[position], 0, best)
+
+
+@kernel
+def floyd_warshall_steps(rows: Floats, pivot_rows: Floats, first_pivot: int) -> None:
+    """Let the paths in ``rows`` pass through each pivot in turn."""
+    for offset in range(len(pivot_rows)):
+        for row in range(len(rows)):
+            to_pivot = rows[row, first_pivot + offset]
+            for column in range(rows.shape[1]):
+                rows[row, column] = min(rows[row, column], to_pivot + pivot_rows[offset, column])
+
+
+@kernel
+def cluster_order(starts: Array, targets: Array, seeds: Array, size: int) -> Indices:
+    """The vertices of a connected graph, so ordered that each run of ``size`` is a tight cluster."""
+    n = len(seeds)
+    order, queue = np.empty(n, np.intp), np.empty(n, np.intp)
+    placed, seen_from = np.zeros(n, np.bool_), np.full(n, -1)
+    n_placed = 0
+    for seed in seeds:
+        if placed[seed]:
+            continue
+        queue[0], seen_from[seed] = seed, seed
+        head, tail, goal = 0, 1, min(n_placed + size, n)
+        while n_placed < goal:
+            vertex = queue[head]
+            head += 1
+            if not placed[vertex]:
+                placed[vertex], order[n_placed] = True, vertex
+                n_placed += 1
+            for edge in range(starts[vertex], starts[vertex + 1]):
+                if seen_from[targets[edge]] != seed:
+                    seen_from[targets[edge]], queue[tail] = seed, targets[edge]
+                    tail += 1
+    return order

@@ -1,0 +1,65 @@
+"""The flat arrays and codes that every device takes."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from lowdim.arrays import Array, Indices
+
+BATCH_BYTES = 256
+"""What a vertex holds during a path search: one distance to each of 32 or 64 sources."""
+
+UNREACHED = 2**31
+"""Infinity for 32-bit whole-number lengths; adding an edge to it does not overflow."""
+
+
+class Rule(IntEnum):
+    """How two points' coordinates are combined into one number."""
+
+    SQUARES = 0
+    PRODUCT = 1
+    CITYBLOCK = 2
+    CHEBYSHEV = 3
+    HAMMING = 4
+    CANBERRA = 5
+    BRAYCURTIS = 6
+    JACCARD = 7
+
+
+class Hierarchy(NamedTuple):
+    """A graph laid out for path searches.
+
+    ``order`` lists the contracted vertices, first removed first, and then the rest: the core.
+    The edges of ``order[i]`` are ``starts[i]:starts[i + 1]``. A contracted vertex keeps only its
+    edges to later vertices; a core vertex has all its edges within the core.
+    """
+
+    order: Array
+    n_contracted: int
+    starts: Array
+    targets: Array
+    lengths: Array
+    """float64, or uint32 multiples of a small unit."""
+
+    @classmethod
+    def flat(cls, starts: Array, targets: Array, lengths: Array) -> "Hierarchy":
+        """A graph with nothing contracted."""
+        order = np.arange(len(starts) - 1, dtype=np.uint32)
+        return cls(order, 0, starts.astype(np.uint32), targets.astype(np.uint32), lengths)
+
+    @property
+    def batch_size(self) -> int:
+        return BATCH_BYTES // self.lengths.itemsize
+
+
+class Seeds(NamedTuple):
+    """Where a batch of searches begins: source ``sources[i]`` is ``lengths[i]`` from a vertex."""
+
+    sources: Indices
+    vertices: Indices
+    lengths: Array
+
+    @classmethod
+    def at(cls, vertices: Indices) -> "Seeds":
+        return cls(np.arange(len(vertices)), vertices, np.zeros(len(vertices)))

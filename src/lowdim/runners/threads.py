@@ -1,0 +1,134 @@
+"""The runner for one machine: a pool of threads that lives as long as one fit.
+
+A pool kept between fits would hang in a forked child, and Numba's own threads are not safe to
+enter from two threads at once.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from itertools import islice
+from operator import length_hint
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from lowdim.arrays import Array
+from lowdim.config import Progress
+
+Result = TypeVar("Result")
+
+ACTIVE: ContextVar["ThreadRunner"] = ContextVar("lowdim_runner")
+_CACHE_LINE = 64
+
+
+class ThreadRunner:
+    def __init__(self, n_threads: int, report: Progress | None = None) -> None:
+        self._n_threads = n_threads
+        self._report = report
+        self._pool = ThreadPoolExecutor(n_threads, "lowdim") if n_threads > 1 else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if self._pool:  # after Ctrl-C, do not wait even for the blocks in hand
+            self._pool.shutdown(wait=error is None, cancel_futures=True)
+
+    def map(
+        self,
+        task: Callable[..., Result],
+        items: Iterable[Any],
+        *shared: Any,
+        stage: str = "",
+        total: int | None = None,
+        group: int = 1,
+    ) -> Iterator[Result]:
+        total = length_hint(items) if total is None else total
+        if self._pool and total > group:
+            results = self._on_threads(self._pool, task, iter(items), shared, group)
+        else:
+            results = (task(item, *shared) for item in items)
+        report = self._report if stage else None
+        if report:
+            report(stage, 0, total)
+        for done, result in enumerate(results, 1):
+            if report:
+                report(stage, done, total)
+            yield result
+
+    def _on_threads(
+        self,
+        pool: ThreadPoolExecutor,
+        task: Callable[..., Result],
+        items: Iterator[Any],
+        shared: tuple[Any, ...],
+        group: int,
+    ) -> Iterator[Result]:
+        def work(batch: list[Any]) -> list[Result]:
+            ACTIVE.set(ThreadRunner(1))  # a task that maps again must not wait for its own pool
+            return [task(item, *shared) for item in batch]
+
+        pending: deque[Future[list[Result]]] = deque()
+        while batch := list(islice(items, group)):
+            pending.append(pool.submit(copy_context().run, work, batch))
+            if len(pending) > 2 * self._n_threads:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+    def blocks(
+        self,
+        make: Callable[[Any, Any], Any],
+        parts: Sequence[Any],
+        block_bytes: int,
+        budget: int,
+        group: int = 1,
+    ) -> "LocalBlocks":
+        n_kept = 0
+        if block_bytes:  # each thread also needs room for a block that is not kept
+            n_kept = min(max(budget // block_bytes - self._n_threads, 0), len(parts))
+        return LocalBlocks(self, make, parts, aligned_buffers(n_kept, block_bytes), group)
+
+
+class LocalBlocks:
+    """Keeps one block in each of ``buffers``, and recomputes the others on every pass."""
+
+    def __init__(
+        self,
+        runner: ThreadRunner,
+        make: Callable[[Any, Any], Any],
+        parts: Sequence[Any],
+        buffers: Array,
+        group: int,
+    ) -> None:
+        self._runner, self._make, self._parts, self._group = runner, make, parts, group
+        self._buffers = buffers
+        self._kept: list[Any] = [None] * len(buffers)
+        self._spare: list[Array] = []
+
+    def map(self, task: Callable[..., Result], *shared: Any, stage: str) -> Iterator[Result]:
+        numbers = range(len(self._parts))
+        return self._runner.map(self._visit, numbers, task, shared, stage=stage, group=self._group)
+
+    def _visit(self, number: int, task: Callable[..., Result], shared: tuple[Any, ...]) -> Result:
+        part = self._parts[number]
+        if number < len(self._kept):
+            if self._kept[number] is None:
+                self._kept[number] = self._make(part, self._buffers[number])
+            return task(self._kept[number], part, *shared)
+        try:
+            buffer = self._spare.pop()
+        except IndexError:
+            [buffer] = aligned_buffers(1, self._buffers.shape[1])
+        result = task(self._make(part, buffer), part, *shared)
+        self._spare.append(buffer)
+        return result
+
+
+def aligned_buffers(count: int, size: int) -> Array:
+    """Rows of bytes from a cache line on. One allocation, so that it can get huge pages."""
+    memory = np.empty(count * size + _CACHE_LINE, np.uint8)
+    first = -memory.ctypes.data % _CACHE_LINE
+    return memory[first : first + count * size].reshape(count, size)
