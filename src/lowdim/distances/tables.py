@@ -89,7 +89,7 @@ def _is_clean(table: Array) -> bool:
 
 
 def _rows_are_clean(rows: slice, table: Array) -> bool:
-    from lowdim.kernels.cpu.scans import is_clean_table
+    from lowdim.kernels.cpu.symmetry import is_clean_table
 
     return is_clean_table(table, rows.start, rows.stop)
 

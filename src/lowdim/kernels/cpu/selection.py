@@ -20,13 +20,13 @@ def empty_lists(bounds: Floats, count: int) -> tuple[Floats, Indices]:
 
 
 def smallest(
-    tile: Array, row_bounds: Floats, column_bounds: Floats, count: int, skip_self: bool
+    tile: Array, row_bounds: Floats, column_bounds: Floats, count: int
 ) -> tuple[tuple[Floats, Indices], tuple[Floats, Indices]]:
     """For each row, and each column, up to ``count`` entries that do not exceed its bound."""
     by_row, by_column = empty_lists(row_bounds, count), empty_lists(column_bounds, count)
     row_limit = np.empty(1, tile.dtype)
     column_limits = column_bounds.astype(tile.dtype)[None]
-    _scan(tile, *by_row, *by_column, row_limit, column_limits, skip_self)
+    _scan(tile, *by_row, *by_column, row_limit, column_limits)
     return by_row, by_column
 
 
@@ -39,7 +39,6 @@ def _scan(
     column_indices: Indices,
     row_limit: Array,
     column_limits: Array,
-    skip_self: bool,
 ) -> None:
     n_rows, n_columns = tile.shape
     width = BATCH_BYTES // tile.itemsize
@@ -55,7 +54,7 @@ def _scan(
                 column = first + lowest_bit(hits)
                 hits &= hits - np.uint64(1)
                 value = tile[row, column]
-                if value <= row_limit[0] and not (skip_self and row == column):
+                if value <= row_limit[0]:
                     _insert(row_values, row_indices, row, value, column)
                     row_limit[0] = row_values[row, last]
                 if value <= column_limits[0, column]:

@@ -1,4 +1,4 @@
-"""Single passes over the user's array, to check it and to find its repeated rows."""
+"""One pass over a large table, to see that it needs no repair."""
 
 import numpy as np
 
@@ -26,16 +26,3 @@ def is_clean_table(table: Array, first: int, stop: int) -> bool:
                 for j in range(width):
                     faults += (above[j] != mirror[i, j]) | (above[j] < 0) | (above[j] == np.inf)
     return faults == 0
-
-
-@kernel
-def row_hashes(rows: Array, keys: Array) -> Array:
-    """A 64-bit hash of each row's values, given one random odd key for each column."""
-    hashes = np.empty(len(rows), np.uint64)
-    for row in range(len(rows)):
-        total = np.uint64(0)
-        for column in range(rows.shape[1]):
-            bits = np.float64(rows[row, column] + 0.0).view(np.uint64)  # + 0.0 turns -0 into 0
-            total += (bits ^ (bits >> np.uint64(32))) * keys[column]
-        hashes[row] = total
-    return hashes

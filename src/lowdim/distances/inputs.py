@@ -1,0 +1,219 @@
+"""The one way in for an estimator's input: checked, with its duplicate rows merged."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lowdim.arrays import Array, Floats, Indices, Points, Sparse
+from lowdim.distances.containers import (
+    as_numbers,
+    check_points,
+    column_order,
+    first_cell,
+    labels_of,
+)
+from lowdim.distances.duplicates import (
+    Duplicates,
+    equal_rows,
+    find_rows,
+    fingerprints,
+    joined_at_zero,
+)
+from lowdim.distances.metrics import Metric, fit_metric
+from lowdim.distances.pairs import Distances, GraphDistances, PointDistances, TableDistances
+from lowdim.distances.tables import check_entries, checked_table
+from lowdim.errors import InputError, warn
+
+
+@dataclass(frozen=True)
+class TrainingPoints:
+    """What a model keeps of its points, to measure new ones against."""
+
+    metric: Metric
+    points: Points
+    prints: Floats
+    n_features: int
+
+    def measure(self, X: Any) -> tuple[Distances, Indices]:
+        """Distances to the distinct training points, and the one that each row equals or -1."""
+        points = _prepared(self.metric, as_numbers(X), sparse.issparse(self.points))
+        distances = PointDistances(self.metric, points, self.points)
+        return distances, find_rows(points, self.points, self.prints)
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    """What a model keeps of a table: enough to read new rows of it."""
+
+    duplicates: Duplicates
+    labels: list[str] | None
+    prints: Floats
+
+    @property
+    def n_features(self) -> int:
+        return len(self.duplicates.point_of_row)
+
+    def measure(self, X: Any) -> tuple[Distances, Indices]:
+        table = as_numbers(X, table=True)
+        if table.ndim != 2 or table.shape[1] != self.n_features:
+            raise InputError(
+                f"Expected one row for each new object, with its distances to the "
+                f"{self.n_features} training objects; got shape {table.shape}. Reshape your data."
+            )
+        equals = np.full(table.shape[0], -1)
+        if sparse.issparse(table):
+            _check_edges(table)
+            rows = np.arange(table.shape[0])
+            edges = _merged_edges(table, rows, self.duplicates.point_of_row).tocoo()
+            equals[edges.row[edges.data == 0]] = edges.col[edges.data == 0]
+            return GraphDistances(edges.tocsr()), equals
+
+        if order := column_order(labels_of(X, "columns"), self.labels):
+            table = table[:, order]
+        check_entries(table)
+        table = np.maximum(table, 0) if table.min() < 0 else table
+        rows, columns = np.nonzero(table == 0)
+        points = self.duplicates.point_of_row[columns]
+        # Distinct objects may be at distance 0, so the most similar row is assigned last.
+        by_likeness = np.argsort(-np.abs(fingerprints(table)[rows] - self.prints[points]))
+        equals[rows[by_likeness]] = points[by_likeness]
+        return TableDistances(table, np.arange(len(table)), self.duplicates.first_rows, False), equals
+
+
+@dataclass(frozen=True)
+class Dataset:
+    distances: Distances
+    """Among the distinct points."""
+    duplicates: Duplicates
+    training: TrainingPoints | TrainingTable
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.duplicates.point_of_row)
+
+
+def dataset(
+    X: Any,
+    metric: str | Callable[..., float] = "euclidean",
+    p: float = 2,
+    metric_params: Mapping[str, Any] | None = None,
+) -> Dataset:
+    """Check points or, with ``metric="precomputed"``, a table or sparse graph of distances."""
+    if not isinstance(metric_params or {}, Mapping):
+        raise InputError(f"metric_params must be a dict; got {metric_params!r}.")
+    if metric != "precomputed":
+        return _from_points(X, metric, p, metric_params or {})
+    if unknown := set(metric_params or ()) - {"symmetrize"}:
+        raise InputError(f"With a table, metric_params takes only 'symmetrize'; got {unknown}.")
+    if sparse.issparse(X):
+        return _from_graph(checked_graph(X))
+    table = as_numbers(X, table=True)
+    if table.ndim == 2 and table.shape[0] < 2:
+        raise InputError("A map needs at least 2 objects; got 1 sample.")
+    labels, columns = labels_of(X, "index"), labels_of(X, "columns")
+    if order := column_order(columns, labels):
+        table = table[:, order]
+    symmetrize = bool((metric_params or {}).get("symmetrize"))
+    return _from_table(checked_table(table, labels or columns, symmetrize), labels or columns)
+
+
+def _from_points(X: Any, name: Any, p: float, params: Mapping[str, Any]) -> Dataset:
+    given = as_numbers(X, min_rows=2)
+    n_rows, n_features = given.shape
+    # Dense products are faster unless the rows are long and nearly empty.
+    stay_sparse = sparse.issparse(given) and n_features > max(512, 20 * given.nnz / n_rows)
+    if sparse.issparse(given) and not stay_sparse:
+        given = given.toarray()
+    check_points(given, allow_nan=name == "nan_euclidean")
+    if _looks_like_table(given):
+        warn(
+            "The input is square and symmetric with a zero diagonal, but is taken as points. "
+            "If it is a table of distances, pass metric='precomputed'."
+        )
+    metric = fit_metric(name, p, params, given)
+    points = metric.prepare(_without_zeros(given))
+    duplicates = equal_rows(points)
+    if duplicates.found:
+        points = points[duplicates.first_rows]
+    elif points is given and isinstance(given, np.ndarray) and given.flags.writeable:
+        converted = isinstance(X, np.ndarray) and not np.may_share_memory(X, given)
+        points = given if converted else given.copy()  # the user may change theirs after the fit
+    training = TrainingPoints(metric, points, fingerprints(points), n_features)
+    return Dataset(PointDistances(metric, points, points), duplicates, training)
+
+
+def _prepared(metric: Metric, points: Points, stay_sparse: bool) -> Points:
+    check_points(points, allow_nan=metric.name == "nan_euclidean")
+    if stay_sparse:
+        return metric.prepare(_without_zeros(sparse.csr_array(points)))
+    return metric.prepare(points.toarray() if sparse.issparse(points) else points)
+
+
+def _without_zeros(points: Points) -> Points:
+    if sparse.issparse(points):
+        points.eliminate_zeros()
+    return points
+
+
+def _looks_like_table(points: Points) -> bool:
+    if points.shape[0] != points.shape[1] or points.diagonal().any():
+        return False
+    return abs(points - points.T).max() < 1e-6 * points.max()
+
+
+def _from_table(table: Array, labels: list[str] | None) -> Dataset:
+    table = table.T if table.flags.f_contiguous else table  # the same matrix, read along its rows
+    duplicates = equal_rows(table)
+    distinct = duplicates.first_rows
+    training = TrainingTable(duplicates, labels, fingerprints(table)[distinct])
+    return Dataset(TableDistances(table, distinct, distinct, True), duplicates, training)
+
+
+def _from_graph(graph: Sparse) -> Dataset:
+    duplicates = joined_at_zero(graph)
+    edges = _merged_edges(graph, duplicates.point_of_row, duplicates.point_of_row)
+    training = TrainingTable(duplicates, None, np.zeros(edges.shape[0]))
+    return Dataset(GraphDistances(edges), duplicates, training)
+
+
+def checked_graph(X: Any) -> Sparse:
+    graph = as_numbers(X, table=True)
+    if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
+        raise InputError(f"A neighbour graph must be square; got shape {graph.shape}.")
+    _check_edges(graph)
+    if (filled := np.flatnonzero(graph.diagonal() > 1e-6 * graph.max())).size:
+        raise InputError(
+            f"A graph of distances has a zero or empty diagonal, but row {filled[0]} has "
+            f"{graph.diagonal()[filled[0]]:g}. Build the graph with mode='distance'."
+        )
+    return graph
+
+
+def _check_edges(graph: Sparse) -> None:
+    if (faulty := ~((graph.data >= 0) & (graph.data < np.inf))).any():
+        row, column = first_cell(graph, faulty)
+        raise InputError(
+            f"The edge at row {row}, column {column} is {graph[row, column]:g}; a length cannot be "
+            "negative, NaN or infinite. Leave unknown pairs out of the graph."
+        )
+
+
+def _merged_edges(graph: Sparse, new_rows: Indices, new_columns: Indices) -> Sparse:
+    edges = graph.tocoo()
+    shape = new_rows.max() + 1, new_columns.max() + 1
+    return shortest_edges(shape, new_rows[edges.row], new_columns[edges.col], edges.data)
+
+
+def shortest_edges(shape: tuple[int, int], rows: Array, columns: Array, lengths: Floats) -> Sparse:
+    """A graph from a list of edges, with the shortest of any that repeat. Zeros are kept."""
+    keys = rows.astype(np.int64) * shape[1] + columns
+    order = np.argsort(keys)
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    lengths = np.minimum.reduceat(lengths[order], firsts) if len(keys) else lengths
+    kept = order[firsts]
+    starts = np.searchsorted(rows[kept], np.arange(shape[0] + 1))
+    # SciPy's graph routines take only 32-bit indices.
+    return sparse.csr_array((lengths, columns[kept].astype(np.int32), starts.astype(np.int32)), shape)

@@ -1,0 +1,101 @@
+"""The distances from some objects to others, computed a tile at a time."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from lowdim.arrays import Array, Indices, Points, Sparse
+from lowdim.distances.metrics import Metric
+from lowdim.errors import InputError
+
+Selection: TypeAlias = slice | Indices
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class PointDistances:
+    """From each of ``left`` to each of ``right``; both are prepared for the metric."""
+
+    metric: Metric
+    left: Points
+    right: Points
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.left.shape[0], self.right.shape[0]
+
+    @property
+    def symmetric(self) -> bool:
+        return self.left is self.right
+
+    def tile(self, rows: Selection, columns: Selection) -> Array:
+        tile = self.metric.tile(self.left[rows], self.right[columns])
+        if not 0 <= tile.min() <= tile.max() < np.inf:
+            row, column = np.argwhere(~((tile >= 0) & (tile < np.inf)))[0]
+            if not -1e-12 < tile[row, column] < 0:  # as 1 - cosine may round
+                raise InputError(
+                    f"The metric gives {tile[row, column]:g} for the rows {self.left[rows][row]} "
+                    f"and {self.right[columns][column]}; a distance must be finite and not "
+                    "negative. Remove such rows or choose another metric."
+                )
+            np.maximum(tile, 0, out=tile)
+        return tile
+
+    def take(self, rows: Selection, columns: Selection) -> "PointDistances":
+        left = self.left[rows]
+        right = left if self.symmetric and rows is columns else self.right[columns]
+        return PointDistances(self.metric, left, right)
+
+
+@dataclass(frozen=True)
+class TableDistances:
+    """Some rows and columns of the user's table, which is never copied whole."""
+
+    table: Array
+    rows: Indices
+    columns: Indices
+    symmetric: bool
+
+    @classmethod
+    def whole(cls, table: Array, symmetric: bool) -> "TableDistances":
+        return cls(table, np.arange(table.shape[0]), np.arange(table.shape[1]), symmetric)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    def tile(self, rows: Selection, columns: Selection) -> Array:
+        """A view of the table, where the rows and columns are consecutive in it."""
+        rows, columns = _as_run(self.rows[rows]), _as_run(self.columns[columns])
+        if isinstance(rows, slice) or isinstance(columns, slice):
+            return self.table[rows, columns]
+        return self.table[np.ix_(rows, columns)]
+
+    def take(self, rows: Selection, columns: Selection) -> "TableDistances":
+        symmetric = self.symmetric and rows is columns
+        return TableDistances(self.table, self.rows[rows], self.columns[columns], symmetric)
+
+
+@dataclass(frozen=True)
+class GraphDistances:
+    """The user's sparse graph: a distance that is not stored is unknown."""
+
+    graph: Sparse
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.graph.shape
+
+    def take(self, rows: Selection, columns: Selection) -> "GraphDistances":
+        return GraphDistances(self.graph[rows][:, columns])
+
+
+CompleteDistances: TypeAlias = PointDistances | TableDistances
+Distances: TypeAlias = CompleteDistances | GraphDistances
+
+
+def _as_run(indices: Indices) -> Selection:
+    if (np.diff(indices) == 1).all():
+        return slice(indices[0], indices[-1] + 1)
+    return indices

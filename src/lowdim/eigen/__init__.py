@@ -1,0 +1,6 @@
+"""Eigenpairs, and the rule that fixes their signs."""
+
+from lowdim.eigen.krylov import block_size, largest
+from lowdim.eigen.signs import axis_signs
+
+__all__ = ["axis_signs", "block_size", "largest"]

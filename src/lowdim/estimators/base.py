@@ -1,0 +1,106 @@
+"""What every estimator shares: scikit-learn's contract, and the way in and out of a fit."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lowdim.arrays import Floats
+from lowdim.distances.containers import as_numbers
+from lowdim.distances.inputs import Dataset, TrainingPoints, dataset
+from lowdim.distances.pairs import ALL, Distances
+from lowdim.errors import InputError, check_count, warn
+from lowdim.runners import running
+
+
+class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A method gives `_embed` and `_place`, and sees only checked, distinct points."""
+
+    n_components: int
+    n_jobs: int | None
+    metric: Any
+    metric_params: Any
+
+    def _embed(self, data: Dataset) -> Floats:
+        """Coordinates of the distinct points."""
+        raise NotImplementedError
+
+    def _place(self, distances: Distances) -> Floats:
+        """Coordinates of new points, given their distances to the distinct training points."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Compute the map.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            One point a row. With ``metric="precomputed"``, a table of distances (square,
+            triangular, condensed or labelled) or a sparse neighbour graph.
+        y : ignored
+        """
+        check_count("n_components", self.n_components)
+        with self._running():
+            data = dataset(X, self.metric, getattr(self, "p", 2), self.metric_params)
+            coordinates = self._embed(data)
+        self._training = data.training
+        self._coordinates = coordinates
+        self.embedding_ = coordinates[data.duplicates.point_of_row]
+        validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = data.training.n_features
+        _warn_of_empty_axes(coordinates)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Compute the map and return its coordinates, one row for each row of X."""
+        return self.fit(X, y).embedding_.copy()
+
+    def transform(self, X: Any) -> Floats:
+        """Place new points on the map. A row equal to a training row takes its coordinates.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            One point a row. With ``metric="precomputed"``, each row holds a new object's
+            distances to the training objects.
+        """
+        check_is_fitted(self)
+        if isinstance(self._training, TrainingPoints):  # a table's columns are matched by label
+            numbers = as_numbers(X)
+            validate_data(self, X, reset=False, skip_check_array=True)
+            X = numbers
+        with self._running():
+            distances, equals = self._training.measure(X)
+            coordinates = self._coordinates[equals]
+            if (new := np.flatnonzero(equals < 0)).size:
+                coordinates[new] = self._place(distances.take(new, ALL))
+        return coordinates
+
+    def _running(self) -> Any:
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise InputError(f"n_jobs must be a whole number other than 0; got {self.n_jobs!r}.")
+        return running(self.n_jobs)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.embedding_.shape[1]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "embedding_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
+        return tags
+
+
+def _warn_of_empty_axes(coordinates: Floats) -> None:
+    filled, asked = int(coordinates.any(axis=0).sum()), coordinates.shape[1]
+    if filled == 0:
+        warn("All rows are equal, or at distance zero, so every coordinate is zero.")
+    elif filled < asked:
+        warn(f"The data fills only {filled} of the {asked} dimensions asked for; the rest are zero.")

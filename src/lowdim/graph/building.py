@@ -1,0 +1,126 @@
+"""The neighbour graph that every graph method starts from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.distances.duplicates import Duplicates
+from lowdim.distances.inputs import Dataset
+from lowdim.distances.pairs import ALL, Distances, GraphDistances
+from lowdim.errors import InputError, check_count, check_positive, warn
+from lowdim.graph import default_k
+from lowdim.graph.neighborhoods import neighborhoods, ranks, undirected
+from lowdim.graph.pieces import bridges, piece_labels
+from lowdim.graph.search import Pairs
+
+
+@dataclass(frozen=True)
+class NeighborRule:
+    """How neighbours were chosen, so that new points get theirs in the same way."""
+
+    k: int | None
+    radius: float | None
+
+    def link(self, distances: Distances) -> Pairs:
+        """New points' neighbours. A point with none within the radius gets its nearest."""
+        pairs = neighborhoods(distances, self.k, self.radius, among_themselves=False)
+        alone = np.flatnonzero(np.bincount(pairs.rows, minlength=distances.shape[0]) == 0)
+        if not alone.size:
+            return pairs
+        extra = neighborhoods(distances.take(alone, ALL), 1, None, among_themselves=False)
+        if len(extra.rows) < len(alone):
+            raise InputError(
+                "A new row has no stored distance to any training point. Give every row of the "
+                "sparse matrix at least one neighbour."
+            )
+        pairs = Pairs.joined([pairs, extra._replace(rows=alone)])
+        return pairs.where(np.argsort(pairs.rows, kind="stable"))
+
+
+@dataclass(frozen=True)
+class NeighborGraph:
+    """A graph over the distinct points."""
+
+    neighbors: Pairs
+    """Whom each point chose."""
+    edges: Sparse
+    """Symmetric, and with any bridges."""
+    labels: Indices
+    """The piece of each point, 0 being the largest."""
+
+
+def choose_neighbors(
+    data: Dataset, n_neighbors: int | None, radius: float | None
+) -> tuple[Pairs, NeighborRule]:
+    check_count("n_neighbors", n_neighbors, optional=True)
+    if radius is not None:
+        check_positive("radius", radius, or_zero=True)
+    if n_neighbors is not None and n_neighbors >= data.n_rows:
+        raise InputError(
+            f"n_neighbors={n_neighbors} needs more rows than the {data.n_rows} given (n_samples = "
+            f"{data.n_rows}). Use at most {data.n_rows - 1}, or leave it to be chosen."
+        )
+    n, is_graph = data.distances.shape[0], isinstance(data.distances, GraphDistances)
+    if n_neighbors is None and radius is None and not is_graph:
+        pairs = neighborhoods(data.distances, default_k.MOST, None, among_themselves=True)
+        k = default_k.safe_k(pairs, n)
+        return pairs.where(ranks(pairs) < k), NeighborRule(k, None)
+
+    pairs = neighborhoods(data.distances, n_neighbors, radius, among_themselves=True)
+    if is_graph and n_neighbors and radius is None and not data.duplicates.found:
+        sizes = np.bincount(pairs.rows, minlength=n)
+        if sizes.min() < n_neighbors:
+            raise InputError(
+                f"n_neighbors={n_neighbors}, but row {sizes.argmin()} of the graph stores only "
+                f"{sizes.min()}. Leave n_neighbors out to use the graph as it is."
+            )
+    return pairs, NeighborRule(n_neighbors, radius)
+
+
+def connect(data: Dataset, pairs: Pairs, disconnected: str, smallest_piece: int) -> NeighborGraph:
+    """Make the graph, and deal with its pieces as ``disconnected`` asks."""
+    n, counts = data.distances.shape[0], data.duplicates.counts
+    edges = undirected(pairs, n)
+    labels = piece_labels(edges, counts)
+    if not labels.any():
+        return NeighborGraph(pairs, edges, labels)
+
+    found = f"The neighbour graph falls into {_describe(labels, counts)}."
+    remedy = "Raise n_neighbors or radius (-k, --radius) for one connected map."
+    if disconnected == "error":
+        raise InputError(f"{found} {remedy} To map the pieces, pass disconnected='separate'.")
+    if isinstance(data.distances, GraphDistances):
+        if disconnected == "connect":
+            raise InputError(
+                f"{found} A sparse graph holds no distances to bridge them with: pass the points "
+                "or the whole table, or disconnected='separate'."
+            )
+        warn(f"{found} Each is mapped alone, and they are set side by side in order of size.")
+        return NeighborGraph(pairs, edges, labels)
+
+    added = bridges(data.distances, labels, n + 1 if disconnected == "connect" else smallest_piece)
+    if added:
+        edges = undirected(Pairs.joined([pairs, *added]), n)
+        labels = piece_labels(edges, counts)
+    if disconnected == "separate":
+        joined = " Pieces too small to map were joined to their nearest." if added else ""
+        alone = " Each piece is mapped alone, then aligned with the others." if labels.any() else ""
+        warn(f"{found}{joined}{alone} {remedy}")
+    return NeighborGraph(pairs, edges, labels)
+
+
+def over_rows(pairs: Pairs, duplicates: Duplicates) -> Pairs:
+    """Pairs of points as pairs of rows: a later copy hangs on the first by an edge of length 0."""
+    firsts = duplicates.first_rows
+    first_copies = firsts[duplicates.point_of_row]
+    copies = np.flatnonzero(first_copies != np.arange(len(first_copies)))
+    ties = Pairs(copies, first_copies[copies], np.zeros(len(copies)))
+    return Pairs.joined([Pairs(firsts[pairs.rows], firsts[pairs.columns], pairs.distances), ties])
+
+
+def _describe(labels: Indices, counts: Floats) -> str:
+    sizes = [f"{size:,.0f}" for size in np.bincount(labels, counts)]
+    if len(sizes) > 8:
+        return f"{len(sizes)} pieces, of {', '.join(sizes[:8])}, ... and {sizes[-1]} points"
+    return f"{len(sizes)} pieces, of {', '.join(sizes[:-1])} and {sizes[-1]} points"

@@ -1,0 +1,76 @@
+"""Choose the number of neighbours: as many as possible without jumping between folds.
+
+An edge between two folds shortens a large share of all geodesics at once, so we follow sampled
+geodesics as k falls from 12 and note each abrupt change. An edge across a gap in the sample changes
+them just as abruptly, but does good. The two differ in that a short circuit bends the geodesics
+away from any flat arrangement, while closing a gap straightens them.
+"""
+
+import numpy as np
+
+from lowdim.arrays import Array, Floats, Indices, Sparse
+from lowdim.graph.neighborhoods import ranks, undirected
+from lowdim.graph.search import Pairs
+from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
+from lowdim.runners import aligned_buffers, current_runner
+
+MOST = 12
+_FEWEST = 4
+_ABRUPT = 1.8
+"""One more neighbour seldom shortens the worst 1% of geodesics by this factor, but for a jump."""
+
+
+def safe_k(pairs: Pairs, n: int) -> int:
+    """The k to use, given each point's `MOST` nearest neighbours."""
+    if n <= MOST + 1:
+        return max(n - 1, 1)
+    graph = undirected(pairs, n)
+    first_k = undirected(pairs._replace(distances=ranks(pairs) + 1.0), n).data
+    random = np.random.default_rng(0)
+    targets = random.choice(n, min(n, 2000), replace=False)
+    sources = targets[: BATCH_BYTES // 8]
+    sizes = range(MOST, _FEWEST - 1, -1)
+    sampled = current_runner().map(
+        _geodesics, sizes, graph, first_k, sources, targets, group=max(4000 // n, 1)
+    )
+
+    best, above = MOST, next(sampled)
+    reached, least_bent = np.isfinite(above), None
+    for k, geodesics in zip(sizes[1:], sampled, strict=True):
+        still_reached = np.isfinite(geodesics)
+        if still_reached.sum() < reached.sum():
+            break
+        if _is_abrupt(geodesics, above) and not _is_opened_ring(geodesics, above):
+            least_bent = _bend(above) if least_bent is None else least_bent
+            if (bend := _bend(geodesics)) < least_bent:
+                best, least_bent = k, bend
+        above = geodesics
+    return best
+
+
+def _geodesics(k: int, graph: Sparse, first_k: Array, sources: Indices, targets: Indices) -> Floats:
+    kept = np.flatnonzero(first_k <= k)
+    flat = Hierarchy.flat(np.searchsorted(kept, graph.indptr), graph.indices[kept], graph.data[kept])
+    [buffer] = aligned_buffers(1, graph.shape[0] * BATCH_BYTES)
+    return device().shortest_paths(flat, Seeds.at(sources), buffer)[targets]
+
+
+def _is_abrupt(longer: Floats, shorter: Floats) -> bool:
+    return bool(np.count_nonzero(longer > _ABRUPT * shorter) > 0.01 * np.isfinite(shorter).sum())
+
+
+def _is_opened_ring(longer: Floats, shorter: Floats) -> bool:
+    """Whether the lost edges joined the two ends of the data, which is then a closed curve."""
+    reached = np.isfinite(shorter)
+    return bool((longer[reached] - shorter[reached]).max() > 0.85 * longer[reached].max())
+
+
+def _bend(geodesics: Floats) -> float:
+    """How far the sources are from fitting a flat space: negative over positive eigenvalue."""
+    among = geodesics[: geodesics.shape[1]]
+    extremes = np.zeros(2)
+    for piece in np.unique(np.isfinite(among), axis=0):
+        squares = among[np.ix_(piece, piece)] ** 2
+        centering = np.eye(len(squares)) - 1 / len(squares)
+        extremes += np.linalg.eigvalsh(-centering @ squares @ centering)[[0, -1]]
+    return -extremes[0] / (extremes[1] or 1)

@@ -1,0 +1,51 @@
+"""Each point's neighbours: its k nearest, those within a radius, or the k nearest within one."""
+
+import numpy as np
+
+from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.distances.inputs import shortest_edges
+from lowdim.distances.pairs import Distances, GraphDistances
+from lowdim.graph.search import Pairs, nearest, within
+
+
+def neighborhoods(
+    distances: Distances, k: int | None, radius: float | None, *, among_themselves: bool
+) -> Pairs:
+    """The pairs, by row and then from the nearest on. No point is its own neighbour."""
+    n_rows, n_columns = distances.shape
+    if isinstance(distances, GraphDistances):
+        edges = distances.graph.tocoo()
+        pairs = _in_order(Pairs(edges.row.astype(np.intp), edges.col.astype(np.intp), edges.data))
+    elif k is None:
+        pairs = _in_order(within(distances, np.inf if radius is None else radius))
+    else:
+        values, columns = nearest(distances, min(k + among_themselves, n_columns))
+        rows = np.repeat(np.arange(n_rows), columns.shape[1])
+        pairs = Pairs(rows, columns.ravel(), values.ravel())
+    if among_themselves:
+        pairs = pairs.where(pairs.rows != pairs.columns)
+    if radius is not None:
+        pairs = pairs.where(pairs.distances <= radius)
+    return pairs if k is None else pairs.where(ranks(pairs) < k)
+
+
+def _in_order(pairs: Pairs) -> Pairs:
+    return pairs.where(np.lexsort((pairs.columns, pairs.distances, pairs.rows)))
+
+
+def ranks(pairs: Pairs) -> Indices:
+    """For each pair, how many neighbours of its row come before it."""
+    sizes = np.bincount(pairs.rows)
+    return np.arange(len(pairs.rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def mean_distances(pairs: Pairs, n: int) -> Floats:
+    """Each row's mean distance to its neighbours; 0 if it has none."""
+    sizes = np.maximum(np.bincount(pairs.rows, minlength=n), 1)
+    return np.bincount(pairs.rows, pairs.distances, n) / sizes
+
+
+def undirected(pairs: Pairs, n: int) -> Sparse:
+    """The symmetric graph with an edge wherever either end chose the other."""
+    rows, columns, lengths = Pairs.joined([pairs, Pairs(pairs.columns, pairs.rows, pairs.distances)])
+    return shortest_edges((n, n), rows, columns, lengths)

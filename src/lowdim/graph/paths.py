@@ -1,0 +1,114 @@
+"""Geodesics: lengths of shortest paths in a connected graph, as a source of row blocks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from lowdim.arrays import Array, Floats, Indices, Sparse
+from lowdim.config import check_fits
+from lowdim.distances.blocks import DistanceRows, RowSource
+from lowdim.distances.pairs import TableDistances
+from lowdim.errors import check_choice
+from lowdim.graph.hierarchy import build_hierarchy, locality_order
+from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
+from lowdim.kernels.cpu.paths import floyd_warshall_steps
+from lowdim.kernels.layouts import UNREACHED
+from lowdim.runners import current_runner, spans
+
+PATH_METHODS = ("auto", "D", "FW")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A connected part of a graph, with its vertices renumbered for speed."""
+
+    vertices: Indices
+    """Their numbers in the whole graph."""
+    graph: Sparse
+    hierarchy: Hierarchy
+
+    @classmethod
+    def of(cls, graph: Sparse, vertices: Indices) -> "Piece":
+        if len(vertices) < graph.shape[0]:
+            graph = graph[vertices][:, vertices]
+        order = locality_order(graph)
+        if (np.diff(order) != 1).any():
+            graph = graph[order][:, order]
+        return cls(vertices[order], graph, build_hierarchy(graph))
+
+    def rows(self, method: str) -> RowSource:
+        """Its geodesics in float64."""
+        check_choice("path_method", method, PATH_METHODS)
+        if method == "FW":
+            return DistanceRows(TableDistances.whole(_floyd_warshall(self.graph), symmetric=True))
+        return _DijkstraRows(self.graph) if method == "D" else _SweptRows(self.hierarchy, 1.0)
+
+    def rounded_rows(self) -> RowSource:
+        """Its geodesics in 32 bits, which is twice as fast in half the memory.
+
+        Edges are rounded to a billionth of the graph's extent. Whole numbers add exactly, so this
+        is far more accurate than float32.
+        """
+        longest_possible = 2 * dijkstra(self.graph, indices=0).max()
+        unit = (longest_possible or 1) / (0.99 * UNREACHED)
+        lengths = np.rint(np.minimum(self.hierarchy.lengths / unit, UNREACHED - 1))
+        return _SweptRows(self.hierarchy._replace(lengths=lengths.astype(np.uint32)), unit)
+
+
+@dataclass(frozen=True)
+class _SweptRows:
+    hierarchy: Hierarchy
+    unit: float
+
+    @property
+    def n(self) -> int:
+        return len(self.hierarchy.order)
+
+    @property
+    def block_rows(self) -> int:
+        return self.hierarchy.batch_size
+
+    @property
+    def block_bytes(self) -> int:
+        return self.n * BATCH_BYTES
+
+    def block(self, rows: Indices, buffer: Array) -> Array:
+        return device().shortest_paths(self.hierarchy, Seeds.at(rows), buffer)
+
+
+@dataclass(frozen=True)
+class _DijkstraRows:
+    graph: Sparse
+    unit = 1.0
+
+    @property
+    def n(self) -> int:
+        return self.graph.shape[0]
+
+    @property
+    def block_rows(self) -> int:
+        return max(min(2**19 // self.n, 64), 1)
+
+    @property
+    def block_bytes(self) -> int:
+        return 8 * self.n * self.block_rows
+
+    def block(self, rows: Indices, buffer: Array) -> Array:
+        return np.ascontiguousarray(dijkstra(self.graph, indices=rows).T)
+
+
+def _floyd_warshall(graph: Sparse) -> Floats:
+    """In tiles, unlike SciPy's, so that it uses every thread and can be interrupted."""
+    n = graph.shape[0]
+    check_fits(8 * n * n, "path_method='FW'", "Use path_method='auto', which needs no matrix.")
+    matrix, edges = np.full((n, n), np.inf), graph.tocoo()
+    matrix[edges.row, edges.col] = edges.data
+    np.fill_diagonal(matrix, 0)
+    for pivots in spans(n, 32):
+        floyd_warshall_steps(matrix[pivots], matrix[pivots], pivots.start)
+        pivot_rows = matrix[pivots].copy()
+        bands = [matrix[rows] for rows in spans(n, 64)]
+        for _ in current_runner().map(floyd_warshall_steps, bands, pivot_rows, pivots.start):
+            pass
+    return matrix

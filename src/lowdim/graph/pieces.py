@@ -1,0 +1,82 @@
+"""The connected pieces of a neighbour graph, and bridges between them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+
+from lowdim.arrays import Array, Floats, Indices, Sparse
+from lowdim.distances.inputs import shortest_edges
+from lowdim.distances.pairs import CompleteDistances
+from lowdim.graph.search import Pairs, nearest
+
+
+def piece_labels(graph: Sparse, counts: Floats) -> Indices:
+    """The piece of each vertex of a symmetric graph."""
+    return by_size(connected_components(graph, connection="strong")[1], counts)
+
+
+def by_size(labels: Array, counts: Floats) -> Indices:
+    """The same pieces numbered from the largest down; equal ones in the order of their rows."""
+    if not labels.any():
+        return labels.astype(np.intp)
+    first_rows = np.unique(labels, return_index=True)[1]
+    return np.argsort(np.lexsort((first_rows, -np.bincount(labels, counts))))[labels]
+
+
+def members(labels: Indices) -> list[Indices]:
+    """The points of each piece, rising."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
+def links_by_piece(links: Pairs, pieces: list[Indices]) -> Iterator[tuple[int, Pairs]]:
+    """Give each new point to its nearest neighbour's piece, with its links in that one's numbers."""
+    vertices = np.concatenate(pieces)
+    labels, places = np.empty_like(vertices), np.empty_like(vertices)
+    labels[vertices] = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
+    places[vertices] = np.concatenate([np.arange(len(piece)) for piece in pieces])
+    homes = labels[links.columns[np.searchsorted(links.rows, links.rows)]]
+    for label in np.unique(homes):
+        inside = links.where((homes == label) & (labels[links.columns] == label))
+        yield label, inside._replace(columns=places[inside.columns])
+
+
+def bridges(distances: CompleteDistances, labels: Indices, smallest: int) -> list[Pairs]:
+    """Edges that join each piece of fewer than ``smallest`` points to its nearest, until none is.
+
+    This is Borůvka's algorithm: joining every piece gives the shortest tree that spans them.
+    """
+    added = []
+    while len(sizes := np.bincount(labels)) > 1 and (is_small := sizes < smallest).any():
+        is_small[sizes.argmax()] &= sizes.max() * 2 < len(labels)  # the others will come to it
+        if not is_small.any():
+            break
+        links = _nearest_outside(distances, labels, np.flatnonzero(is_small[labels]))
+        links = links.where(np.lexsort((links.distances, labels[links.rows])))
+        links = links.where(np.flatnonzero(np.diff(labels[links.rows], prepend=-1)))
+        # Two pieces may choose each other, and ties may close a loop: keep a forest.
+        by_length = np.argsort(links.distances, kind="stable")
+        shape = len(sizes), len(sizes)
+        places = np.argsort(by_length) + 1.0
+        forest = minimum_spanning_tree(
+            shortest_edges(shape, labels[links.rows], labels[links.columns], places)
+        )
+        added.append(links.where(by_length[forest.data.astype(int) - 1]))
+        labels = connected_components(sparse.csr_array(forest), directed=False)[1][labels]
+    return added
+
+
+def _nearest_outside(distances: CompleteDistances, labels: Array, points: Indices) -> Pairs:
+    """Two labels differ in some bit, so a search across each bit meets every outside point."""
+    best = Pairs(points, np.zeros_like(points), np.full(len(points), np.inf))
+    for bit in range(int(labels.max()).bit_length()):
+        sides = labels >> bit & 1
+        for side in (0, 1):
+            asking, others = np.flatnonzero(sides[points] == side), np.flatnonzero(sides != side)
+            if asking.size:
+                values, columns = nearest(distances.take(points[asking], others), 1)
+                closer = values[:, 0] < best.distances[asking]
+                best.distances[asking[closer]] = values[closer, 0]
+                best.columns[asking[closer]] = others[columns[closer, 0]]
+    return best

@@ -1,0 +1,242 @@
+"""Exact neighbour search. Of two equally distant points, the one in the earlier row is nearer.
+
+A fast search (a k-d tree in few dimensions, float32 products in many) proposes a few more
+candidates than are wanted, with a floor under the distance of every other point. The candidates
+are ranked in float64. A row whose floor does not prove that ranking complete is searched again.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from lowdim.arrays import Array, Floats, Indices
+from lowdim.config import check_fits
+from lowdim.distances.pairs import ALL, CompleteDistances, PointDistances
+from lowdim.kernels import device
+from lowdim.kernels.cpu.distances import paired_squares
+from lowdim.kernels.cpu.selection import empty_lists, merge
+from lowdim.runners import current_runner, spans
+
+_TILE = 1024
+_SLACK = 1e-12
+"""Two ways of summing the same distance agree to within this share."""
+_STAGE = "Finding neighbours"
+
+
+class Pairs(NamedTuple):
+    rows: Indices
+    columns: Indices
+    distances: Floats
+
+    def where(self, chosen: Array) -> "Pairs":
+        return Pairs(self.rows[chosen], self.columns[chosen], self.distances[chosen])
+
+    @classmethod
+    def joined(cls, parts: "list[Pairs]") -> "Pairs":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def nearest(distances: CompleteDistances, k: int) -> tuple[Floats, Indices]:
+    """The k smallest distances of each row, rising, and their columns."""
+    n_rows, n_columns = distances.shape
+    values, columns = np.empty((n_rows, k)), np.empty((n_rows, k), np.intp)
+    pending = np.arange(n_rows)
+    for effort in (1, 4):
+        if (search := _fast_search(distances)) is None:
+            break
+        count = min(effort * (k + search.spare), n_columns)
+        candidates, floors = search.candidates(count)
+        ranked = current_runner().map(_ranked, spans(len(pending), _TILE), search, candidates, k)
+        values[pending], columns[pending] = map(np.concatenate, zip(*ranked, strict=True))
+        unsure = np.flatnonzero((floors * (1 - _SLACK) <= values[pending, -1]) & (count < n_columns))
+        if not unsure.size:
+            return values, columns
+        pending, distances = pending[unsure], distances.take(unsure, ALL)
+    values[pending], columns[pending] = _smallest_entries(distances, k, _tile_size(distances))
+    return values, columns
+
+
+def within(distances: CompleteDistances, radius: float) -> Pairs:
+    """Every pair no farther apart than ``radius``, in no particular order."""
+    search = _fast_search(distances)
+    n_rows, n_columns = distances.shape
+    rows = spans(n_rows, _TILE if isinstance(search, _Tree) else max(2**22 // n_columns, 32))
+    parts, n_pairs = [], 0
+    for part in current_runner().map(_within, rows, distances, search, radius, stage=_STAGE):
+        parts.append(part)
+        n_pairs += len(part.rows)
+        if n_pairs > 10**7:
+            check_fits(100 * n_pairs, f"A graph of over {n_pairs:,} edges", "Lower the radius.")
+    return Pairs.joined(parts)
+
+
+class _Tree:
+    spare = 1
+
+    def __init__(self, distances: PointDistances, norm: float) -> None:
+        self.distances, self._norm = distances, norm
+        self._tree = KDTree(distances.right, balanced_tree=False)
+
+    def candidates(self, count: int) -> tuple[Indices, Floats]:
+        # In the tree's own order, each query finds the previous one's leaves in the cache.
+        symmetric = self.distances.symmetric
+        order = self._tree.indices if symmetric else np.arange(self.distances.shape[0])
+        parts = [order[span] for span in spans(len(order), _TILE)]
+        found = current_runner().map(self._query, parts, count, stage=_STAGE)
+        columns, floors = np.empty((len(order), count), np.intp), np.empty(len(order))
+        columns[order], floors[order] = map(np.concatenate, zip(*found, strict=True))
+        metric = self.distances.metric
+        return columns, metric.from_squares(floors**2) if metric.is_euclidean else floors
+
+    def _query(self, rows: Indices, count: int) -> tuple[Indices, Floats]:
+        lengths, columns = self._tree.query(self.distances.left[rows], count, p=self._norm)
+        return columns.reshape(-1, count), lengths.reshape(-1, count)[:, -1]
+
+    def around(self, rows: slice, radius: float) -> tuple[Indices, Indices]:
+        metric = self.distances.metric
+        reach = (np.sqrt(metric.to_squares(radius)) if metric.is_euclidean else radius) * (1 + _SLACK)
+        pairs = KDTree(self.distances.left[rows]).sparse_distance_matrix(
+            self._tree, reach, self._norm, output_type="ndarray"
+        )
+        return pairs["i"] + rows.start, pairs["j"].copy()
+
+    def measure(self, rows: Indices, columns: Indices) -> Floats:
+        if self.distances.metric.is_euclidean:
+            return _euclidean(self.distances, rows, columns)
+        gaps = self.distances.left[rows] - self.distances.right[columns]
+        return np.linalg.norm(gaps, self._norm, axis=1)
+
+
+class _Products:
+    """Lower bounds on squared distances, as |a|² + |b|² - 2a·b from one float32 product."""
+
+    spare = 4
+
+    def __init__(self, distances: PointDistances) -> None:
+        self.distances = distances
+        self.shape, self.symmetric = distances.shape, distances.symmetric
+        # Medians of a sample, so that a few far rows do not cost all the others their precision.
+        sample = distances.right[:: max(self.shape[1] // 64, 1)]
+        self._center = np.median(sample, axis=0)
+        self._scale = float(np.median(np.abs(sample - self._center).max(axis=1))) or 1.0
+        self._right = self._narrowed(distances.right)
+        self._left = self._right if self.symmetric else self._narrowed(distances.left)
+
+    def _narrowed(self, points: Floats) -> Array:
+        """Centred float32 rows, each followed by -½ and by -½ its lowered squared length."""
+        narrow = np.empty((len(points), points.shape[1] + 2), np.float32)
+        parts = spans(len(points), max(2**16 // points.shape[1], 1))
+        for _ in current_runner().map(self._narrow, parts, points, narrow, group=16):
+            pass
+        return narrow
+
+    def _narrow(self, rows: slice, points: Floats, narrow: Array) -> None:
+        # Clipping keeps squares finite, and can only shorten a distance.
+        centered = np.clip((points[rows] - self._center) / self._scale, -1e15, 1e15)
+        rounding = (points.shape[1] + 8) * 2.0**-23
+        narrow[rows, :-2], narrow[rows, -2] = centered, -0.5
+        narrow[rows, -1] = -0.5 * ((1 - rounding) * np.einsum("ij,ij->i", centered, centered) - 1e-30)
+
+    def tile(self, rows: slice, columns: slice) -> Array:
+        left = self._left[rows] * np.float32(-2)
+        left[:, -2], left[:, -1] = -2 * left[:, -1], -2 * left[:, -2]
+        return left @ self._right[columns].T
+
+    def candidates(self, count: int) -> tuple[Indices, Floats]:
+        bounds, columns = _smallest_entries(self, count, _TILE)
+        squares = np.maximum(bounds[:, -1], 0) * self._scale**2
+        return columns, self.distances.metric.from_squares(squares)
+
+    def around(self, rows: slice, radius: float) -> tuple[Indices, Indices]:
+        limit = self.distances.metric.to_squares(radius) / self._scale**2 * (1 + 1e-6)
+        close = np.flatnonzero(self.tile(rows, ALL) <= min(limit, 1e38))
+        return close // self.shape[1] + rows.start, close % self.shape[1]
+
+    def measure(self, rows: Indices, columns: Indices) -> Floats:
+        return _euclidean(self.distances, rows, columns)
+
+
+def _fast_search(distances: CompleteDistances) -> _Tree | _Products | None:
+    n_rows, n_columns = distances.shape
+    if not isinstance(distances, PointDistances) or not isinstance(distances.left, np.ndarray):
+        return None
+    n_features, norm = distances.left.shape[1], distances.metric.tree_norm
+    if n_rows < 24 or n_rows * n_columns * n_features < 2**17:  # too few to repay the set-up
+        return None
+    if norm and n_features <= max(np.log2(n_columns) - 8, 4):
+        return _Tree(distances, norm)
+    return _Products(distances) if distances.metric.is_euclidean else None
+
+
+def _euclidean(distances: PointDistances, rows: Indices, columns: Indices) -> Floats:
+    squares = paired_squares(distances.left, rows, distances.right, columns)
+    return distances.metric.from_squares(squares)
+
+
+def _ranked(
+    rows: slice, search: _Tree | _Products, candidates: Indices, k: int
+) -> tuple[Floats, Indices]:
+    columns = candidates[rows]
+    owners = np.repeat(np.arange(rows.start, rows.stop), columns.shape[1])
+    best = empty_lists(np.full(len(columns), np.inf), k)
+    merge(*best, search.measure(owners, columns.ravel()).reshape(columns.shape), columns, 0)
+    return best
+
+
+def _within(
+    rows: slice, distances: CompleteDistances, search: _Tree | _Products | None, radius: float
+) -> Pairs:
+    if search is None:
+        tile = distances.tile(rows, ALL)
+        owners, columns = np.nonzero(tile <= radius)
+        return Pairs(owners + rows.start, columns, tile[owners, columns].astype(np.float64))
+    owners, columns = search.around(rows, radius)
+    pairs = Pairs(owners, columns, search.measure(owners, columns))
+    return pairs.where(pairs.distances <= radius)
+
+
+def _tile_size(distances: CompleteDistances) -> int:
+    if isinstance(distances, PointDistances) and callable(distances.metric.name):
+        return 128
+    return 512
+
+
+def _smallest_entries(
+    matrix: CompleteDistances | _Products, count: int, size: int
+) -> tuple[Floats, Indices]:
+    """Visit each tile once; one of a symmetric matrix serves both its rows and its columns."""
+    n_rows, n_columns = matrix.shape
+    values, indices = empty_lists(np.full(n_rows, np.inf), count)
+    row_spans = spans(n_rows, size)
+    column_spans = spans(n_columns, size if matrix.symmetric else size * size // min(n_rows, size))
+    if matrix.symmetric:  # diagonal tiles first, which gives every row a bound early
+        last = len(row_spans)
+        tiles = [(row_spans[i], row_spans[i + gap]) for gap in range(last) for i in range(last - gap)]
+    else:
+        tiles = [(rows, columns) for columns in column_spans for rows in row_spans]
+
+    def with_bounds() -> Iterator[tuple[slice, slice, Floats, Floats]]:
+        for rows, columns in tiles:
+            column_bounds = np.full(columns.stop - columns.start, -np.inf)
+            if matrix.symmetric and rows != columns:
+                column_bounds = values[columns, -1].copy()
+            yield rows, columns, values[rows, -1].copy(), column_bounds
+
+    found = current_runner().map(
+        _smallest_in_tile, with_bounds(), matrix, count, stage=_STAGE, total=len(tiles)
+    )
+    for (by_row, by_column), (rows, columns) in zip(found, tiles, strict=True):
+        merge(values[rows], indices[rows], *by_row, columns.start)
+        if matrix.symmetric:
+            merge(values[columns], indices[columns], *by_column, rows.start)
+    return values, indices
+
+
+def _smallest_in_tile(
+    item: tuple[slice, slice, Floats, Floats], matrix: CompleteDistances | _Products, count: int
+) -> tuple[tuple[Floats, Indices], tuple[Floats, Indices]]:
+    rows, columns, row_bounds, column_bounds = item
+    tile = np.ascontiguousarray(matrix.tile(rows, columns))
+    return device().smallest(tile, row_bounds, column_bounds, count)

@@ -1,0 +1,154 @@
+"""The public stages: build a graph once, then read its geodesics or trace its paths."""
+
+from collections.abc import Callable, Iterator, Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from lowdim.arrays import Array, Floats, Indices, Sparse
+from lowdim.config import check_fits
+from lowdim.distances.blocks import RowBlocks, RowSource
+from lowdim.distances.inputs import checked_graph, dataset, shortest_edges
+from lowdim.errors import InputError
+from lowdim.graph.building import choose_neighbors, over_rows
+from lowdim.graph.neighborhoods import undirected
+from lowdim.graph.paths import Piece
+from lowdim.graph.pieces import members, piece_labels
+from lowdim.graph.search import Pairs
+from lowdim.runners import running, spans
+
+
+class Path(NamedTuple):
+    rows: Indices
+    length: float
+
+
+def neighbors(
+    X: Any,
+    n_neighbors: int | None = None,
+    *,
+    radius: float | None = None,
+    metric: str | Callable[..., float] = "minkowski",
+    p: float = 2,
+    metric_params: Mapping[str, Any] | None = None,
+) -> Sparse:
+    """The exact neighbour graph, which any method takes with ``metric="precomputed"``.
+
+    The arguments are those of `lowdim.Isomap`.
+
+    Returns
+    -------
+    scipy.sparse.csr_array of shape (n, n)
+        Row i holds the distances from row i of X to its neighbours. Equal rows count as one
+        point: the first has the neighbours, and each later copy a stored zero to the first.
+    """
+    with running():
+        data = dataset(X, metric, p, metric_params)
+        pairs = over_rows(choose_neighbors(data, n_neighbors, radius)[0], data.duplicates)
+        return shortest_edges((data.n_rows, data.n_rows), *pairs)
+
+
+def geodesics(graph: Sparse, sources: Any = None, *, method: str = "auto") -> Floats:
+    """Lengths of shortest paths, with edges taken in either direction.
+
+    Parameters
+    ----------
+    graph : sparse matrix of shape (n, n)
+        Edge lengths, as from `neighbors`.
+    sources : array of int, optional
+        The rows to compute. By default all.
+    method : {"auto", "D", "FW"}
+        The vectorised kernel, Dijkstra or Floyd-Warshall. They agree to rounding.
+
+    Returns
+    -------
+    ndarray of shape (len(sources), n)
+        Infinite between separate pieces.
+    """
+    graph = _symmetric(graph)
+    n = graph.shape[0]
+    sources = np.arange(n) if sources is None else _rows(sources, n)
+    remedy = "Ask for fewer sources, or stream the rows with lowdim.graph.geodesic_rows."
+    check_fits(8 * len(sources) * n, "The matrix of geodesics", remedy, budgeted=False)
+    with running():
+        return _Atlas(graph, method).rows(sources, "Geodesics")
+
+
+def geodesic_rows(graph: Sparse, *, method: str = "auto") -> Iterator[Floats]:
+    """All rows of `geodesics` in order, in chunks of about 30 MB."""
+    graph = _symmetric(graph)
+    n = graph.shape[0]
+    with running():
+        atlas = _Atlas(graph, method)
+    for span in spans(n, max(2**22 // n, 64)):
+        with running():
+            rows = atlas.rows(np.arange(span.start, span.stop), "")
+        yield rows
+
+
+def shortest_path(graph: Sparse, source: int, target: int) -> Path:
+    """The rows along one geodesic, both ends included, and its length."""
+    graph = _symmetric(graph)
+    source, target = _rows([source, target], graph.shape[0])
+    lengths, next_row = dijkstra(graph, indices=target, return_predecessors=True)
+    if np.isinf(lengths[source]):
+        raise InputError(
+            f"No path leads from row {source} to row {target}: they lie in separate pieces of the "
+            "graph. Use more neighbours, or disconnected='connect'."
+        )
+    rows = [source]
+    while rows[-1] != target:
+        rows.append(next_row[rows[-1]])
+    return Path(np.array(rows, np.intp), float(lengths[source]))
+
+
+class _Atlas:
+    """Every piece of a graph, ready to give rows of geodesics in the user's numbering."""
+
+    def __init__(self, graph: Sparse, method: str) -> None:
+        self._labels = piece_labels(graph, np.ones(graph.shape[0]))
+        self._places = np.empty_like(self._labels)
+        self._pieces: list[tuple[Indices, RowSource]] = []
+        for vertices in members(self._labels):
+            piece = Piece.of(graph, vertices)
+            self._places[piece.vertices] = np.arange(len(vertices))
+            self._pieces.append((piece.vertices, piece.rows(method)))
+
+    def rows(self, sources: Indices, stage: str) -> Floats:
+        result = np.empty((len(sources), len(self._labels)))
+        if self._labels.any():
+            result.fill(np.inf)
+        for label in np.unique(self._labels[sources]):
+            vertices, source = self._pieces[label]
+            wanted = np.flatnonzero(self._labels[sources] == label)
+            wanted = wanted[np.argsort(self._places[sources[wanted]])]
+            blocks = RowBlocks(source, stage, self._places[sources[wanted]], budget=0)
+            rising = np.argsort(vertices)
+            columns = vertices[rising] if self._labels.any() else None
+            parts = spans(len(wanted), source.block_rows)
+            for rows, span in zip(blocks.map(_as_rows, rising), parts, strict=True):
+                result[wanted[span] if columns is None else np.ix_(wanted[span], columns)] = rows
+        return result
+
+
+def _as_rows(block: Array, rows: Indices, order: Indices) -> Floats:
+    return np.ascontiguousarray(block[order].T)
+
+
+def _symmetric(graph: Any) -> Sparse:
+    if not sparse.issparse(graph):
+        raise InputError("Expected a sparse graph, such as lowdim.graph.neighbors(X) returns.")
+    edges = checked_graph(graph).tocoo()
+    pairs = Pairs(edges.row, edges.col, edges.data)
+    return undirected(pairs.where(pairs.rows != pairs.columns), graph.shape[0])
+
+
+def _rows(given: Any, n: int) -> Indices:
+    rows = np.atleast_1d(given)
+    for row in rows:
+        if not isinstance(row, Integral) or not 0 <= int(row) < n:
+            raise InputError(f"A row must be a whole number from 0 to {n - 1}; got {row}.")
+    return rows.astype(np.intp)

@@ -1,0 +1,55 @@
+"""What a map leaves unexplained of a matrix of distances, summed block by block."""
+
+import numpy as np
+
+from lowdim.arrays import Array, Floats, Indices
+from lowdim.distances.blocks import SMALL, RowBlocks
+from lowdim.kernels import device
+from lowdim.scaling.classical import ClassicalMap
+
+
+def pair_moments(matrix: RowBlocks, coordinates: Floats, counts: Floats) -> Floats:
+    """Sums over pairs of rows, for the map's first 1, 2, ... axes: 1, g, g², d, d² and g·d.
+
+    Here g is the given distance and d the one on the map. Sums of several pieces may be added.
+    Beyond `SMALL` points they are estimated from a sample of the rows.
+    """
+    rows = matrix if matrix.source.n <= SMALL else matrix.sample
+    sums = sum(rows.map(_moments, np.ascontiguousarray(coordinates), counts), np.zeros(1))
+    unit, sampled = matrix.source.unit, counts[rows.rows].sum()
+    n_pairs = np.full(len(sums), sampled * (counts.sum() - 1))
+    return np.column_stack([n_pairs, sums * [unit, unit**2, 1, 1, unit]]) * counts.sum() / sampled
+
+
+def _moments(block: Array, rows: Indices, coordinates: Floats, counts: Floats) -> Floats:
+    block = np.ascontiguousarray(block)
+    return device().distance_moments(block, counts, coordinates[rows], coordinates) @ counts[rows]
+
+
+def unexplained_share(moments: Floats) -> Floats:
+    """1 - r² of given against mapped distances, from `pair_moments`."""
+    given, given_square, mapped, mapped_square, product = (moments[:, 1:] / moments[:, :1]).T
+    given_spread = np.sqrt(np.maximum(given_square - given**2, 0))
+    mapped_spread = np.sqrt(np.maximum(mapped_square - mapped**2, 0))
+    # Where all distances are equal r is undefined: the map explains them if its own are equal too.
+    given_flat, mapped_flat = given_spread <= 1e-7 * given, mapped_spread <= 1e-7 * mapped
+    r = np.divide(
+        product - given * mapped,
+        given_spread * mapped_spread,
+        out=(given_flat & mapped_flat).astype(np.float64),
+        where=~(given_flat | mapped_flat),
+    )
+    return np.clip(1 - r**2, 0, 1)
+
+
+def strain_norm(matrix: RowBlocks, fitted: ClassicalMap, counts: Floats) -> float:
+    """The Frobenius norm of -½ J D² J - Y Yᵀ, summed entry by entry so that nothing cancels."""
+    return float(np.hypot.reduce(list(matrix.map(_strain, fitted, counts, matrix.source.unit))))
+
+
+def _strain(block: Array, rows: Indices, fitted: ClassicalMap, counts: Floats, unit: float) -> float:
+    means = fitted.mean_squares
+    scale = np.average(means, weights=counts) or 1.0
+    centered = (block * unit) ** 2 - means[:, None] - means[rows] + np.average(means, weights=counts)
+    residuals = (0.5 * centered + fitted.coordinates @ fitted.coordinates[rows].T) / scale
+    return float(scale * np.sqrt(counts @ residuals**2 @ counts[rows]))

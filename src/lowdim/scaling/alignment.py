@@ -1,0 +1,64 @@
+"""Put the maps of a graph's separate pieces into one frame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lowdim.arrays import Floats, Indices
+from lowdim.distances.inputs import Dataset
+from lowdim.distances.pairs import GraphDistances
+from lowdim.eigen import axis_signs
+from lowdim.scaling.classical import classical_map
+
+
+class Placement(NamedTuple):
+    rotation: Floats
+    shift: Floats
+
+    def apply(self, coordinates: Floats) -> Floats:
+        return coordinates @ self.rotation + self.shift
+
+    def flipped(self, signs: Floats) -> "Placement":
+        return Placement(self.rotation * signs, self.shift * signs)
+
+
+def arrange(
+    data: Dataset, pieces: list[tuple[Indices, Floats]], unit: float = 1.0
+) -> tuple[Floats, list[Placement]]:
+    """One map from each piece's points and centred coordinates, and how each piece was moved.
+
+    Pieces are laid onto the classical map of all the data, so that an axis means the same in
+    each. ``unit`` is the distance in the data that 1 stands for in the pieces.
+    """
+    counts, n_components = data.duplicates.counts, pieces[0][1].shape[1]
+    if len(pieces) == 1 or isinstance(data.distances, GraphDistances):
+        sizes = np.array([counts[points].sum() for points, _ in pieces])
+        placements = _side_by_side([own for _, own in pieces], sizes)
+    else:
+        guide = classical_map(data.distances, counts, n_components).coordinates / unit
+        placements = [_onto(own, guide[points], counts[points]) for points, own in pieces]
+    coordinates = np.empty((len(counts), n_components))
+    for (points, own), placement in zip(pieces, placements, strict=True):
+        coordinates[points] = placement.apply(own)
+    signs = axis_signs(coordinates)
+    return coordinates * signs + 0.0, [placement.flipped(signs) for placement in placements]
+
+
+def _onto(coordinates: Floats, guide: Floats, counts: Floats) -> Placement:
+    """The rotation or reflection, and the shift, that bring a centred map closest to ``guide``."""
+    center = np.average(guide, axis=0, weights=counts)
+    covariance = (coordinates * counts[:, None]).T @ (guide - center)
+    # Where the guide has nothing to say, the nudge leaves an axis as it is.
+    nudge = 1e-9 * (np.abs(covariance).max() or 1) * np.eye(len(covariance))
+    left, _, right = np.linalg.svd(covariance + nudge)
+    return Placement(left @ right, center)
+
+
+def _side_by_side(maps: list[Floats], sizes: Floats) -> list[Placement]:
+    """Centred maps in a centred row along the first axis, for when nothing relates them."""
+    lows, highs = np.array([(piece[:, 0].min(), piece[:, 0].max()) for piece in maps]).T
+    widths = highs - lows + 0.1 * ((highs - lows).max() or 1)
+    offsets = np.cumsum(widths) - widths - lows
+    offsets -= offsets @ (sizes / sizes.sum())
+    identity = np.eye(maps[0].shape[1])
+    return [Placement(identity, offset * identity[0]) for offset in offsets]

@@ -1,0 +1,121 @@
+"""Classical scaling: coordinates whose inner products best match those that distances imply.
+
+With D² the squared distances and J the centring matrix, the map is V√Λ for the largest eigenpairs
+of B = -½ J D² J. B is never formed: only D² times a few vectors is needed. A point that stands for
+several equal rows counts that many times, in the centring and in the eigenproblem.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from lowdim.arrays import Array, Floats, Indices, Points
+from lowdim.distances.blocks import SMALL, DistanceRows, RowBlocks
+from lowdim.distances.pairs import CompleteDistances, PointDistances
+from lowdim.eigen import block_size, largest
+from lowdim.kernels import device
+
+ZERO = 1e-12
+"""An eigenvalue below this share of the largest is rounding noise."""
+
+
+@dataclass(frozen=True)
+class ClassicalMap:
+    coordinates: Floats
+    eigenvalues: Floats
+    projection: Floats
+    """Takes a point's squared distances, less ``mean_squares``, to its coordinates."""
+    mean_squares: Floats
+    """Each point's mean squared distance to all rows."""
+
+    def place(self, block: Array) -> Floats:
+        """Coordinates of new points, given their distances as the columns of ``block``."""
+        return device().squared_product(block, self.projection) - self.mean_squares @ self.projection
+
+
+def classical_scaling(
+    matrix: RowBlocks, counts: Floats, n_components: int, zero: float = ZERO
+) -> ClassicalMap:
+    """The map of any matrix of distances. Axes that the distances do not fill are zero."""
+    start = _landmark_axes(matrix, block_size(len(counts), n_components))
+    return _solve(matrix.squared_product, start, counts, n_components, zero)
+
+
+def classical_map(distances: CompleteDistances, counts: Floats, n_components: int) -> ClassicalMap:
+    """The map of points or of a table. For Euclidean points it is PCA, and forms no distances."""
+    if not (isinstance(distances, PointDistances) and distances.metric.is_straight):
+        return classical_scaling(RowBlocks(DistanceRows(distances), "Scaling"), counts, n_components)
+    points = distances.left
+    if not sparse.issparse(points):
+        points = points - points.mean(axis=0)
+    width = block_size(len(counts), n_components)
+    random = np.random.default_rng(0)
+    start = points @ random.normal(size=(points.shape[1], width))
+    return _solve(_euclidean_product(points), start, counts, n_components, ZERO)
+
+
+def _euclidean_product(points: Points) -> Callable[[Floats], Floats]:
+    norms = (points * points).sum(axis=1)
+    return lambda vectors: (
+        np.outer(norms, vectors.sum(axis=0)) + norms @ vectors - 2 * (points @ (points.T @ vectors))
+    )
+
+
+def _solve(
+    squared_product: Callable[[Floats], Floats],
+    start: Floats,
+    counts: Floats,
+    n_components: int,
+    zero: float,
+) -> ClassicalMap:
+    shares, roots = counts / counts.sum(), np.sqrt(counts)[:, None]
+    mean_squares = np.empty(0)
+
+    def balanced(vectors: Floats) -> Floats:
+        weighted = roots * vectors
+        return -0.5 * (weighted - np.outer(shares, weighted.sum(axis=0)))
+
+    def apply(vectors: Floats) -> Floats:
+        nonlocal mean_squares
+        if len(mean_squares):
+            product = squared_product(balanced(vectors))
+        else:  # the means ride along with the first pass
+            product = squared_product(np.column_stack([balanced(vectors), shares]))
+            product, mean_squares = product[:, :-1], product[:, -1].copy()
+        return roots * (product - shares @ product)
+
+    tolerance = 1e-13 if len(counts) <= SMALL else 2e-6
+    pairs = largest(apply, roots * (start - shares @ start), n_components, tolerance, zero)
+    scales = np.divide(1, np.sqrt(pairs.values), np.zeros(n_components), where=pairs.values > 0)
+    coordinates = pairs.products * scales / roots
+    return ClassicalMap(coordinates, pairs.values, balanced(pairs.vectors * scales), mean_squares)
+
+
+def _landmark_axes(matrix: RowBlocks, width: int) -> Floats:
+    """A guess at the leading eigenvectors: those of a sample, extended to all points."""
+    sample = matrix.sample
+    among = np.concatenate(list(sample.map(_entries_at, sample.rows)), axis=1, dtype=np.float64)
+    values, vectors = np.linalg.eigh(double_centered((among / (among.max() or 1)) ** 2))
+    # Large negative eigenvalues slow the solver until it has their vectors too.
+    priority = np.abs(values)
+    priority[-(width + 1) // 2 :] = np.inf
+    leading = vectors[:, np.argsort(-priority, kind="stable")[:width]]
+    start = np.random.default_rng(0).normal(size=(matrix.source.n, width))
+    start[:, : leading.shape[1]] = sum(sample.map(_extended, sample.rows, leading))
+    return start
+
+
+def _entries_at(block: Array, rows: Indices, columns: Indices) -> Array:
+    return block[columns]
+
+
+def _extended(block: Array, rows: Indices, sampled: Indices, vectors: Floats) -> Floats:
+    return np.square(block, dtype=np.float64) @ vectors[np.searchsorted(sampled, rows)]
+
+
+def double_centered(squares: Floats) -> Floats:
+    """-½ J squares J."""
+    centered = squares - squares.mean(axis=0)
+    return -0.5 * (centered - centered.mean(axis=1, keepdims=True))

@@ -1,0 +1,57 @@
+"""The classical map of one connected graph's geodesics, and new points placed on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim.arrays import Floats, Indices
+from lowdim.distances.blocks import SMALL, RowBlocks
+from lowdim.graph.paths import Piece
+from lowdim.graph.search import Pairs
+from lowdim.kernels import BATCH_BYTES, Seeds, device
+from lowdim.runners import aligned_buffers, current_runner
+from lowdim.scaling.classical import ClassicalMap, classical_scaling
+
+_RESOLVED_BY_32_BITS = 1e-6
+"""An axis whose eigenvalue is a smaller share of the first needs geodesics in float64."""
+
+
+@dataclass(frozen=True)
+class GeodesicMap:
+    piece: Piece
+    fitted: ClassicalMap
+
+    def place(self, links: Pairs) -> tuple[Indices, Floats]:
+        """The new rows that have ``links`` to this piece's vertices, and their coordinates."""
+        rows, firsts, owners = np.unique(links.rows, return_index=True, return_inverse=True)
+        # Sources that lie close together make a faster batch.
+        order = np.argsort(links.columns[firsts], kind="stable")
+        turns = np.argsort(order)[owners]
+        by_turn = np.argsort(turns, kind="stable")
+        size = self.piece.hierarchy.batch_size
+        batches = [
+            Seeds(turns[part] % size, links.columns[part], links.distances[part])
+            for part in np.split(by_turn, np.searchsorted(turns[by_turn], range(size, len(rows), size)))
+        ]
+        group = max(2**14 // len(self.piece.vertices), 1)
+        placed = current_runner().map(_place, batches, self, stage="Placing points", group=group)
+        return rows[order], np.concatenate(list(placed))
+
+
+def _place(seeds: Seeds, onto: GeodesicMap) -> Floats:
+    [buffer] = aligned_buffers(1, len(onto.piece.vertices) * BATCH_BYTES)
+    return onto.fitted.place(device().shortest_paths(onto.piece.hierarchy, seeds, buffer))
+
+
+def map_geodesics(
+    piece: Piece, counts: Floats, n_components: int, path_method: str
+) -> tuple[GeodesicMap, RowBlocks]:
+    """The map, and the geodesics for whoever wants to score it."""
+    if path_method == "auto" and len(counts) > SMALL:
+        matrix = RowBlocks(piece.rounded_rows(), "Geodesics")
+        fitted = classical_scaling(matrix, counts, n_components, zero=_RESOLVED_BY_32_BITS)
+        if fitted.eigenvalues.all():
+            return GeodesicMap(piece, fitted), matrix
+        del matrix
+    matrix = RowBlocks(piece.rows(path_method), "Geodesics")
+    return GeodesicMap(piece, classical_scaling(matrix, counts, n_components)), matrix
