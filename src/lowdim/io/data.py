@@ -1,0 +1,101 @@
+"""What reading a file gives."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from lowdim.arrays import Array, Floats
+from lowdim.io.names import position_of
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """What was done to the training data, so that new data can be treated alike.
+
+    Every field is None, a value that JSON can hold, or an array.
+    """
+
+    kind: Literal["points", "distances"]
+    n_columns: int
+    columns: list[str] | None = None
+    """Names of the features or, for a table, of the training objects."""
+    label_name: str | None = None
+    transpose: bool = False
+    mean: Floats | None = None
+    scale: Floats | None = None
+    image_shape: list[int] | None = None
+    """Height, width and, for colour, channels."""
+    similarity_rule: str | None = None
+    largest_similarity: float | None = None
+    self_similarities: Floats | None = None
+
+
+@dataclass(eq=False)
+class Data:
+    """A user's file as numbers, labels and annotations.
+
+    Attributes
+    ----------
+    values : array or csr_array
+        Points as n x p, distances as n x n, or several subjects' as s x n x n. NaN is missing.
+    kind : {"points", "distances"}
+        Similarities have been converted to distances.
+    labels : list of str or None
+        A name for each row, from the column ``label_name``.
+    annotations : DataFrame
+        The other columns that are not features: text, dates, IDs and dropped numbers.
+    columns : list of str or None
+        Names of the features.
+    subjects : list of str or None
+        Names of the stacked tables.
+    image_shape : tuple of int or None
+        The shape that turns a row back into an image.
+    description : str
+        One line that says what was understood.
+    preparation : Preparation
+        What `read_like` needs to treat new data alike.
+    """
+
+    values: Any
+    kind: Literal["points", "distances"]
+    description: str
+    preparation: Preparation = field(repr=False)
+    labels: list[str] | None = None
+    label_name: str | None = None
+    annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    columns: list[str] | None = None
+    subjects: list[str] | None = None
+    image_shape: tuple[int, ...] | None = None
+
+    def column(self, name: str) -> Array:
+        """The label, annotation or feature column of this name, with a value for each row."""
+        carried = self.carried_columns()
+        features = self.columns or []
+        if self.kind == "points" and not features and not self.image_shape:
+            features = [f"column {j + 1}" for j in range(self.values.shape[1])]
+        position = position_of(name, [*carried, *features], "column", by_number=False)
+        if position < len(carried):
+            return list(carried.values())[position]
+        feature = self.values[:, [position - len(carried)]]
+        feature = np.ravel(feature.toarray() if issparse(feature) else feature)
+        for undo, step in (np.multiply, self.preparation.scale), (np.add, self.preparation.mean):
+            if step is not None:  # a colour bar should show the units of the file
+                feature = undo(feature, step[position - len(carried)])
+        return feature
+
+    def carried_columns(self) -> dict[str, Array]:
+        """The labels and the annotations, by name."""
+        labels = {} if self.labels is None else {self.label_name or "label": self.labels}
+        return {name: np.array(cells, dtype=object) for name, cells in labels.items()} | {
+            str(name): cells.to_numpy() for name, cells in self.annotations.items()
+        }
+
+
+def described(*parts: str | Iterable[str]) -> str:
+    """One line from the remarks that are not empty, each said once."""
+    remarks = (remark for part in parts for remark in ([part] if isinstance(part, str) else part))
+    return ", ".join(dict.fromkeys(filter(None, remarks)))

@@ -1,0 +1,47 @@
+"""Each kind of file as tables or arrays, before anything is said about what they hold."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from lowdim.arrays import Array
+from lowdim.errors import InputError, LowdimError
+
+
+@dataclass(eq=False)
+class Stored:
+    """An array, dense or sparse, and the vectors that were stored beside it."""
+
+    values: Any
+    companions: dict[str, Array] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.values.dtype.kind not in "biuf":
+            raise InputError(f"It holds values of type {self.values.dtype}, not real numbers.")
+        if not self.values.shape or 0 in self.values.shape:
+            raise InputError("It holds no rows of numbers.")
+
+
+def optional_module(name: str, extra: str, purpose: str) -> ModuleType:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise InputError(
+            f"{purpose} need the package {name.partition('.')[0]}. "
+            f"Install it with: pip install 'lowdim[{extra}]'"
+        ) from None
+
+
+@contextmanager
+def parsing(what: str) -> Iterator[None]:
+    """Parsers of binary formats raise errors of every type on damaged input."""
+    try:
+        yield
+    except (LowdimError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        raise InputError(f"It cannot be read as {what}: {str(error).rstrip('.')}.") from error

@@ -1,0 +1,176 @@
+"""Delimited text as a grid: `csv` splits the first rows, and pandas reads the body."""
+
+import csv
+import gzip
+import io
+import re
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import chardet
+import numpy as np
+import pandas as pd
+
+from lowdim.arrays import Array
+from lowdim.errors import InputError
+from lowdim.io import limits
+from lowdim.io.formats import parsing
+from lowdim.io.formulas import unguarded
+from lowdim.io.options import ReadOptions
+from lowdim.io.tables.cells import is_number
+from lowdim.io.tables.finder import top_rows
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5"]
+_ENCODINGS += ["cp932", "cp949", "cp1250", "cp1251", "cp1252"]
+
+
+class TextGrid:
+    name = ""
+
+    def __init__(self, source: Path | bytes, options: ReadOptions) -> None:
+        self._source = source
+        self.notes: list[str] = []
+        with self._bytes() as stream:
+            if stream.read(2) == b"\x1f\x8b":
+                stream.seek(0)
+                self._source = _unzipped(stream)
+        self._encoding = options.encoding or self._detected_encoding()
+        with self._text() as stream:
+            lines = list(islice(stream, 8))
+            lines += islice(stream, top_rows(max(map(len, lines), default=0) // 8))
+        self.separator: str | None = options.separator or _likeliest_separator(lines)
+        with self._text() as stream:
+            self.top = list(islice(_split(stream, self.separator), len(lines)))
+        self.width = max(map(len, self.top), default=0)
+        if len(self.top) > 2 and len(self.top[-3]) < len(self.top[-2]) < len(self.top[-1]):
+            with self._text() as stream:  # a lower triangle is widest at the bottom
+                self.width = max(map(len, _split(stream, self.separator)))
+
+    def columns(self, start: int, decimal: str, as_text: Collection[int]) -> list[Array]:
+        with self._explaining(), warnings.catch_warnings():
+            # Numbers mixed with text are looked at cell by cell later.
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            frame = pd.read_csv(
+                self._source if isinstance(self._source, Path) else self._bytes(),
+                encoding=self._encoding,
+                compression=None,
+                sep=r"\s+" if self.separator == " " else self.separator,
+                decimal="." if decimal == self.separator else decimal,
+                skipinitialspace=True,
+                skiprows=start,
+                skip_blank_lines=False,
+                header=None,
+                names=range(self.width),
+                dtype={j: object for j in as_text if j < self.width} or None,
+                keep_default_na=False,
+                na_values=[""],
+            )
+        return [_cells(column.to_numpy()) for _, column in frame.items()]
+
+    def _detected_encoding(self) -> str:
+        with self._bytes() as stream:
+            start = stream.read(2**20)
+        # Digits say nothing about an encoding, and would drown the few labels that do.
+        sample = (
+            start
+            if b"\0" in start
+            else b" ".join(
+                re.findall(rb"(?<![A-Za-z\x80-\xff])[A-Za-z]*+[\x80-\xff][^,;\t\r\n]*", start)
+            )
+            if not start.isascii()
+            else b""
+        )
+        encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+        if not encoding.lower().startswith("utf-8"):
+            self.notes.append(f"text decoded as {encoding}")
+        return encoding
+
+    def _bytes(self) -> IO[bytes]:
+        return (
+            self._source.open("rb") if isinstance(self._source, Path) else io.BytesIO(self._source)
+        )
+
+    @contextmanager
+    def _text(self) -> Iterator[Iterator[str]]:
+        with (
+            self._explaining(),
+            self._bytes() as raw,
+            io.TextIOWrapper(raw, self._encoding) as text,
+        ):
+            yield (line.removeprefix("\ufeff") for line in text)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise InputError(
+                f"It is not text in the encoding {self._encoding}. If it is text, name its "
+                "encoding with --encoding (such as gbk or cp1252)."
+            ) from None
+        except LookupError:
+            raise InputError(f"--encoding {self._encoding} is not a known encoding.") from None
+        except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+            raise InputError(
+                f"It cannot be split into cells ({str(error).split('error: ')[-1].strip()}). "
+                "Look for a stray separator or quotation mark, or name the separator with --sep."
+            ) from None
+
+
+def _unzipped(stream: IO[bytes]) -> bytes:
+    unpacked = io.BytesIO()
+    with parsing("a gzip file"), gzip.open(stream) as chunks:
+        while unpacked.write(chunks.read(2**24)):
+            limits.check_unpacked(unpacked.tell(), limits.GZIP_BYTES, "Unpack it first.")
+    return unpacked.getvalue()
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        yield [unguarded(cell) for cell in row]
+
+
+def _likeliest_separator(lines: list[str]) -> str:
+    """The separator that sets the most digits apart as numbers."""
+    # The start of each line is evidence enough, and quoted text is none.
+    lines = [re.sub(r'"[^"]*"', _quoted_stand_in, line[:400]) for line in lines if line.strip()]
+
+    def score(separator: str) -> tuple[int, int]:
+        rows = [row for line in lines if len(row := line.split(separator)) > 1]
+        numbers = (cell for row in rows for cell in row if is_number(cell))
+        return sum(sum(map(str.isdigit, cell)) for cell in numbers), len(rows)
+
+    best = max("\t;|,", key=score)
+    with_digits = [line for line in lines if re.search(r"\d", line)]
+    if 2 * sum(best in line for line in with_digits) < len(with_digits):
+        is_spaced = any(len(row := line.split()) > 1 and is_number(row[-1]) for line in lines[-3:])
+        return " " if is_spaced else best
+    # "1,5 2,5" is two numbers, but "Plot 1,5" is a label and a number.
+    with_commas = [[cell for cell in line.split() if "," in cell] for line in with_digits]
+    if best == "," and any(len(row) > 1 for row in with_commas):
+        return (
+            " "
+            if all(is_number(cell) and cell[-1] != "," for row in with_commas for cell in row)
+            else ","
+        )
+    return best
+
+
+def _quoted_stand_in(quoted: re.Match[str]) -> str:
+    return "0" if is_number(quoted[0][1:-1]) else "text"
+
+
+def _cells(column: Array) -> Array:
+    if column.dtype.kind in "iuf":
+        return column
+    cells = (
+        unguarded(c) if type(c) is str else str(c) if type(c) is bool else c
+        for c in column.tolist()
+    )
+    return np.fromiter(cells, object, len(column))

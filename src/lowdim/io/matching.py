@@ -1,0 +1,105 @@
+"""New data, matched to the training data and treated as it was."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from lowdim.arrays import Floats
+from lowdim.distances.similarities import apply_rule
+from lowdim.errors import InputError
+from lowdim.io.data import Data, Preparation, described
+from lowdim.io.names import distinct, listed, matched
+from lowdim.io.options import ReadOptions
+from lowdim.io.points import array_points, rescaled, table_points
+from lowdim.io.roles import is_padding
+from lowdim.io.sources import Source
+from lowdim.io.tables.table import Table
+
+
+def matched_data(
+    source: Source, training: Preparation, options: ReadOptions, missing: bool
+) -> Data:
+    if isinstance(source, Table):
+        options, features = _chosen_columns(source, training, options)
+        data = table_points(source, options, missing, features)
+    else:
+        data = array_points(source, options, missing)
+    if training.columns and data.columns and data.columns != distinct(training.columns):
+        order = _places(training.columns, data.columns)
+        data = replace(data, values=data.values[:, order])
+    if data.values.shape[1] != training.n_columns:
+        what = "features" if training.kind == "points" else "objects, and needs a column for each"
+        raise InputError(
+            f"The model was fitted to {training.n_columns:,} {what}, but here are "
+            f"{data.values.shape[1]:,} columns of numbers. Choose them with --columns."
+        )
+    if training.scale is not None:
+        data = rescaled(data, training.mean, training.scale)
+    how = "by name" if training.columns and data.columns else "by position"
+    data = replace(
+        data,
+        preparation=training,
+        columns=training.columns,
+        description=described(data.description, f"columns matched {how}"),
+    )
+    return data if training.kind == "points" else _to_training_objects(data, training)
+
+
+def _chosen_columns(
+    table: Table, training: Preparation, options: ReadOptions
+) -> tuple[ReadOptions, list[int] | None]:
+    if options.transpose or options.columns:
+        return options, None
+    if training.columns and table.header:
+        features = _places(training.columns, table.names)
+        if options.label is None and training.label_name in table.names:
+            options = replace(options, label=training.label_name)
+        return options, features
+    numeric = [
+        j for j, is_numeric in enumerate(table.numeric) if is_numeric and not is_padding(table, j)
+    ]
+    return options, numeric if table.header is None and len(numeric) == training.n_columns else None
+
+
+def _places(wanted: list[str], names: list[str]) -> list[int]:
+    places = matched(distinct(wanted), names)
+    if absent := [name for name, place in zip(wanted, places, strict=True) if place is None]:
+        raise InputError(
+            f"The model needs the columns {listed(absent)}, but here are {listed(names, 10)}."
+        )
+    return [place for place in places if place is not None]
+
+
+def _to_training_objects(data: Data, training: Preparation) -> Data:
+    if sparse.issparse(data.values):
+        raise InputError(
+            "Distances to the training objects must be a full table, not a sparse one."
+        )
+    values, rule = data.values, training.similarity_rule
+    what = "dissimilarities"
+    if rule is not None:
+        largest = training.largest_similarity or 0.0
+        values = apply_rule(
+            values,
+            rule,
+            largest,
+            _self_similarities(training, len(values)),
+            (data.labels, training.columns),
+        )
+        what = f"similarities, converted by {rule}"
+    details = data.description.split(", ", 1)[1]
+    size = f"{len(values)} x {training.n_columns} {what}"
+    return replace(data, values=values, kind="distances", description=described(size, details))
+
+
+def _self_similarities(training: Preparation, n_new: int) -> tuple[Floats, Floats]:
+    own = training.self_similarities
+    if own is None:
+        return np.empty(0), np.empty(0)
+    if not np.allclose(own, own[0]):
+        raise InputError(
+            f"The rule {training.similarity_rule} needs each new object's similarity to itself, "
+            "which is known only if all training objects share one."
+        )
+    return np.full(n_new, own[0]), own

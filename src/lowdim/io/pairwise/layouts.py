@@ -1,0 +1,211 @@
+"""The square tables in a source, one for each subject."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from lowdim.arrays import Array
+from lowdim.config import check_fits
+from lowdim.errors import InputError
+from lowdim.io.formats import Stored
+from lowdim.io.names import matched, position_of, positions_of
+from lowdim.io.options import ReadOptions
+from lowdim.io.pairwise.pairs import from_pairs
+from lowdim.io.pairwise.square import Square, as_square, is_symmetric
+from lowdim.io.points import companions_of
+from lowdim.io.roles import carried_cells, is_padding
+from lowdim.io.tables.table import Table, names_identifier
+
+
+def squares_in(source: Table | Stored, options: ReadOptions, is_declared: bool) -> list[Square]:
+    """Empty if the source is not laid out as pairs. A declared table needs only the shape."""
+    if isinstance(source, Stored):
+        squares = _stored_squares(source, options, is_declared)
+    else:
+        squares = _table_squares(source, options, is_declared)
+    if not is_declared and not all(s.is_plain or _is_hollow(s) for s in squares):
+        return []
+    for square in squares:
+        square.notes += source.notes
+    return squares
+
+
+def _is_hollow(square: Square) -> bool:
+    """Whether zeros lie on the diagonal and hardly anywhere else."""
+    n = len(square.values)
+    return (
+        n > 2
+        and not square.values.diagonal().any()
+        and (square.values > 0).sum() >= 0.9 * n * (n - 1)
+    )
+
+
+def _table_squares(table: Table, options: ReadOptions, is_declared: bool) -> list[Square]:
+    dropped = set(positions_of(options.drop or [], table.names))
+    columns = [
+        j for j in range(len(table.columns)) if j not in dropped and not is_padding(table, j)
+    ]
+    if options.subject is not None:
+        candidates = [position_of(options.subject, table.names, "column")]
+    elif square := _square_of(table, columns, options, is_declared):
+        return [square]
+    else:
+        ends = dict.fromkeys(columns[:2] + columns[-1:])
+        candidates = [j for j in ends if not table.numeric[j] or names_identifier(table.names[j])]
+    for subject in candidates:
+        others = [j for j in columns if j != subject]
+        if squares := _subjects(table, subject, others, options, is_declared):
+            return squares
+    return []
+
+
+def _subjects(
+    table: Table, subject: int, columns: list[int], options: ReadOptions, is_declared: bool
+) -> list[Square]:
+    """A name may be written only on its first row, as a merged cell leaves it."""
+    cells = pd.Series(table.columns[subject]).replace("", np.nan).ffill()
+    codes, names = pd.factorize(cells, use_na_sentinel=False)
+    if 2 * len(names) > len(codes):
+        return []
+    squares = []
+    for code in range(len(names)):
+        part = (
+            table.rows(np.flatnonzero(codes == code))
+            if _could_fit(np.sum(codes == code), columns)
+            else None
+        )
+        square = part and _square_of(part, columns, options, is_declared)
+        if not part or not square:
+            if squares and all(earlier.is_plain for earlier in squares):
+                raise InputError(
+                    f"The rows of subject {names[code]!r} are no full table, as those above are."
+                )
+            return []
+        square.subject = part.text(subject)[0]
+        square.notes.append(f"subjects from column {table.names[subject]!r}")
+        squares.append(square)
+    return squares
+
+
+def _could_fit(n_rows: int, columns: list[int]) -> bool:
+    return len(columns) == 3 or n_rows <= len(columns) + 1
+
+
+def _square_of(
+    table: Table, columns: list[int], options: ReadOptions, is_declared: bool
+) -> Square | None:
+    if options.columns:
+        chosen = positions_of(options.columns, table.names)
+        columns = (
+            chosen
+            if len(chosen) == 3
+            else [j for j in columns if j in chosen or not table.numeric[j]]
+        )
+    n_text = sum(not table.numeric[j] for j in columns)
+    if (
+        len(columns) == 3
+        and (n_text == 2 or len(table.lines) > 4)
+        and (square := from_pairs(table, columns, is_declared))
+    ):
+        return square
+    if not columns or abs(len(table.lines) - len(columns) + n_text) > 2 + (n_text > 1):
+        return None
+
+    label = _label_column(table, columns, options)
+    body = [j for j in columns if j != label and table.numeric[j]]
+    rows = None if label is None else table.text(label)
+    header = [table.header[j] for j in body] if table.header else None
+    square = as_square(table.matrix(body), rows, header)
+    if square is None:
+        return None
+    if square.labels is rows and label is not None:
+        square.label_name = (table.header and table.header[label]) or "label"
+        carried = {j for j in columns if j != label and not table.numeric[j]}
+        carried |= set(positions_of(options.drop or [], table.names))
+        square.annotations = {table.names[j]: carried_cells(table, j) for j in sorted(carried)}
+    if square.labels:
+        origin = "the header" if label is None or square.labels is header else f"column {label + 1}"
+        square.notes.insert(0, f"labels from {origin}")
+    return square
+
+
+def _label_column(table: Table, columns: list[int], options: ReadOptions) -> int | None:
+    if options.label is not None:
+        return position_of(options.label, table.names, "column")
+    text = [j for j in columns if not table.numeric[j]]
+    if table.header:
+        for j in dict.fromkeys([*text, columns[0], columns[-1]]):
+            others = [table.header[k] for k in columns if k != j]
+            cells = table.text(j)
+            if len(set(cells)) == len(cells) and matched(cells, others).count(None) <= min(
+                1, len(cells) - 2
+            ):
+                return j
+    if text:
+        return text[0]
+    first = columns[0]
+    is_named = table.header and (not table.header[first] or names_identifier(table.header[first]))
+    counts = table.text(first) == [str(i + 1) for i in range(len(table.lines))]
+    return first if is_named or (counts and len(columns) > len(table.lines)) else None
+
+
+def _stored_squares(stored: Stored, options: ReadOptions, is_declared: bool) -> list[Square]:
+    values = stored.values
+    if sparse.issparse(values):
+        values = _dense_table(values, is_declared)
+    if values.ndim == 1 or (values.ndim == 2 and 1 in values.shape):
+        values = _from_condensed(values.ravel())
+    if values.ndim == 3 and values.shape[1] != values.shape[2]:
+        values = np.moveaxis(values, 2, 0)  # MATLAB counts subjects along the last axis
+    if (
+        values.ndim not in (2, 3)
+        or values.shape[-1] != values.shape[-2]
+        or "file" in stored.companions
+    ):
+        return []
+    squares = []
+    for index, block in enumerate(values if values.ndim == 3 else [values]):
+        square = as_square(np.asarray(block, float), None, None)
+        # Round or symmetric pictures are common; a stack of tables also has a constant diagonal.
+        if square is None or (values.ndim == 3 and not is_declared and not _is_table(square)):
+            return []
+        square.label_name, square.labels, square.annotations = companions_of(
+            stored, len(square.values), options
+        )
+        square.subject = str(index + 1) if values.ndim == 3 else ""
+        squares.append(square)
+    return squares
+
+
+def _is_table(square: Square) -> bool:
+    diagonal = np.nan_to_num(square.values.diagonal())
+    return bool((diagonal == diagonal[0]).all()) and is_symmetric(square.values)
+
+
+def _dense_table(matrix: sparse.csr_array, is_declared: bool) -> Array:
+    """Pairs that a sparse table does not store are missing."""
+    n = matrix.shape[0]
+    if matrix.shape != (n, n) or (not is_declared and (matrix != matrix.T).nnz):
+        return np.empty((0, 0))
+    if not is_declared:
+        raise InputError(
+            "A symmetric sparse matrix could be points, distances or similarities. "
+            "Say which with --kind."
+        )
+    check_fits(
+        8 * n * n, f"A table of {n:,} objects", "Pass it to an estimator in Python.", budgeted=False
+    )
+    values, entries = np.full((n, n), np.nan), matrix.tocoo()
+    values[entries.coords] = entries.data
+    return values
+
+
+def _from_condensed(pairs: Array) -> Array:
+    n = (1 + math.isqrt(1 + 8 * len(pairs))) // 2
+    if n < 3 or n * (n - 1) // 2 != len(pairs):
+        return pairs
+    values = np.full((n, n), np.nan)
+    values[np.triu_indices(n, 1)] = pairs
+    return values

@@ -1,0 +1,127 @@
+"""Which columns of a table are features, which names the rows, and which are only carried along."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim.arrays import Array
+from lowdim.errors import InputError
+from lowdim.io.names import listed, position_of, positions_of
+from lowdim.io.options import ReadOptions
+from lowdim.io.tables.table import Table, names_identifier
+
+_SHORTEST_COUNTER = 5
+"""In fewer rows, 1, 2, 3 is as likely to be data."""
+
+
+@dataclass
+class Roles:
+    features: list[int]
+    label: int | None
+    carried: list[int]
+    notes: list[str]
+
+
+def column_roles(table: Table, options: ReadOptions, features: list[int] | None = None) -> Roles:
+    """The roles that the options give, and plain ones for the other columns."""
+    used = [j for j in range(len(table.columns)) if not is_padding(table, j)]
+    label = None if options.label is None else position_of(options.label, table.names, "column")
+    dropped = positions_of(options.drop or [], table.names)
+    if features is None and options.columns:
+        features = positions_of(options.columns, table.names)
+    is_automatic = features is None
+    if features is None:
+        features = [j for j in used if table.numeric[j] and not table.is_empty(j)]
+    naming = {j for j in used if not table.numeric[j] or _is_identifier(table, j, j == used[0])}
+    excluded = {label, *dropped, *(naming if is_automatic else ())}
+    features = [j for j in features if j not in excluded]
+    if not features:
+        raise InputError(
+            f"No column is left as a feature among {listed(table.names)}. Name them with --columns."
+        )
+
+    carried = sorted(set(used) - {label, *features})
+    if label is None:
+        label = _best_label(table, [j for j in carried if j in naming and j not in dropped])
+    carried = [j for j in carried if j != label]
+    notes = [] if label is None else [f"labels from {_called(table, label)}"]
+    if carried:
+        notes.append(f"not used as features: {listed(table.names[j] for j in carried)}")
+    if is_automatic and features[0] == used[0] and _is_rising_code(table.numbers(features[0])):
+        notes.append(f"{_called(table, features[0])} is a feature (if it is an ID, pass --label)")
+    return Roles(features, label, carried, notes)
+
+
+def is_padding(table: Table, column: int) -> bool:
+    """Whether a column has neither name nor cells, as a margin or a trailing separator leaves."""
+    is_named = table.header is not None and bool(table.header[column])
+    return not is_named and bool(table.blanks(column, slice(1))[0] and table.blanks(column).all())
+
+
+def carried_cells(table: Table, column: int) -> Array:
+    """Numbers stay numbers, to colour a plot by, unless that would change how they are written."""
+    cells = table.columns[column]
+    if cells.dtype != object:
+        is_whole = (
+            cells.dtype.kind == "f" and (np.abs(cells) < 2**53).all() and not (cells % 1).any()
+        )
+        return cells.astype(np.int64) if is_whole else cells
+    text = table.text(column)
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", cell) for cell in text):
+        return np.array(text).astype(np.int64)
+    if table.numeric[column] and not _is_identifier(table, column, is_first=False):
+        try:
+            return table.numbers(column)
+        except InputError:
+            pass  # a column that the user left out need not be clean
+    return np.array(text, dtype=object)
+
+
+def _is_identifier(table: Table, column: int, is_first: bool) -> bool:
+    if table.header is not None:
+        name = table.header[column]
+        if names_identifier(name) or (is_first and not name):
+            return True
+    cells = table.columns[column]
+    if cells.dtype == object and all(re.fullmatch(r"\d+", str(cell)) for cell in cells[:300]):
+        codes = [str(cell) for cell in cells[:300]]
+        if len(set(map(len, codes))) == 1 and any(re.match(r"0\d", code) for code in codes):
+            return True
+    return _is_counter(cells, is_first)
+
+
+def _is_counter(cells: Array, is_first: bool) -> bool:
+    if cells.dtype == object and not all(
+        str(cell).removesuffix(".0").isdecimal() for cell in cells
+    ):
+        return False
+    if len(cells) < _SHORTEST_COUNTER or not (is_first or float(cells[0]) in (0, 1)):
+        return False
+    start = float(cells[0])
+    return (
+        start.is_integer()
+        and float(cells[-1]) == start + len(cells) - 1
+        and bool((cells.astype(float) == start + np.arange(len(cells))).all())
+    )
+
+
+def _is_rising_code(values: Array) -> bool:
+    is_rising = len(values) >= _SHORTEST_COUNTER and (values[1:] > values[:-1]).all()
+    return bool(is_rising and (values == values.round()).all())
+
+
+def _best_label(table: Table, candidates: list[int]) -> int | None:
+    """The first column that tells all rows apart, text before numbers."""
+    for column in sorted(candidates, key=lambda j: table.numeric[j]):
+        if (
+            len(set(table.columns[column].tolist())) == len(table.lines)
+            and not table.blanks(column).any()
+        ):
+            return column
+    return next((j for j in candidates if table.names[j].lower() in ("label", "name")), None)
+
+
+def _called(table: Table, column: int) -> str:
+    named = table.header and table.header[column]
+    return f"column {named!r}" if named else f"column {column + 1}"

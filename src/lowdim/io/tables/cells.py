@@ -1,0 +1,95 @@
+"""What one cell holds: a number in some spelling, a mark for a missing value, or text."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TypeAlias
+
+from lowdim.errors import InputError
+
+Cell: TypeAlias = str | float
+"""Text as it was written, or a number that the file itself stores as one. NaN is a blank."""
+
+_MISSING = {"", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "#n/a", "null", "none"}
+_MISSING |= {"-", "--", "–", "—", ".", "?"}
+_UNITS = "%$€£¥"
+_PLAIN_SIGNS = str.maketrans("−–－．，’\u00a0\u202f\u2009", "---.,'   ")
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}([{group} '])(?:\d{{3}}\1)*\d{{3}})(?:[{mark}]\d*)?"
+        rf"|[{mark}]\d+)(?:[ed][+-]?\d+)?|[+-]?inf(?:inity)?",
+        re.IGNORECASE,
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def is_blank(cell: Cell) -> bool:
+    return not cell.strip() if isinstance(cell, str) else math.isnan(cell)
+
+
+def is_missing(cell: Cell) -> bool:
+    return cell.strip().lower() in _MISSING if isinstance(cell, str) else math.isnan(cell)
+
+
+def is_number(cell: Cell) -> bool:
+    """Whether the cell is a number with either decimal mark."""
+    return number_in(cell, ".") is not None or number_in(cell, ",") is not None
+
+
+def is_word(cell: Cell) -> bool:
+    return not is_number(cell) and not is_missing(cell)
+
+
+def number_in(cell: Cell, decimal: str) -> float | None:
+    if isinstance(cell, str):
+        return _parsed(cell, decimal)
+    return None if math.isnan(cell) else cell
+
+
+def unit_of(cell: Cell) -> str:
+    """The percent or currency sign that a number is written with."""
+    return "".join(sign for sign in _UNITS if sign in cell) if isinstance(cell, str) else ""
+
+
+def text_of(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    return "" if math.isnan(cell) else str(cell).removesuffix(".0")
+
+
+@lru_cache(maxsize=2**16)
+def _parsed(text: str, decimal: str) -> float | None:
+    digits = text.strip().translate(_PLAIN_SIGNS).strip(_UNITS).strip()
+    if not (spelling := _SPELLINGS[decimal].fullmatch(digits)):
+        return None
+    digits = digits.replace(spelling[1] or " ", "").replace(",", ".").lower().replace("d", "e")
+    try:
+        return float(digits) / (100 if "%" in text else 1)
+    except ValueError:  # a dotless i passes for the i of "inf"
+        return None
+
+
+def decimal_mark(cells: Iterable[Cell], separator: str | None) -> str:
+    """The mark that most cells prove. Cells such as 1,234 prove neither."""
+    proofs: Counter[str] = Counter()
+    doubtful: dict[str, str] = {}
+    for cell in cells:
+        if isinstance(cell, str) and ("," in cell or "." in cell):
+            with_point, with_comma = _parsed(cell, "."), _parsed(cell, ",")
+            if (with_point is None) != (with_comma is None):
+                proofs["," if with_point is None else "."] += 1
+            elif with_point != with_comma:
+                doubtful.setdefault("," if "," in cell else ".", cell)
+    if proofs:
+        return proofs.most_common(1)[0][0]
+    # Spreadsheets separate cells by commas where the mark is a point, and else by semicolons.
+    example = doubtful.get(",") or (doubtful.get(".") if separator == ";" else None)
+    if example and separator != ",":
+        raise InputError(
+            f"The mark in {example.strip()!r} could be a decimal mark or a thousands separator. "
+            "Name the decimal mark with --decimal . or --decimal ,"
+        )
+    return "."

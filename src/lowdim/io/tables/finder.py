@@ -1,0 +1,168 @@
+"""The table in a grid, without the titles above it, blank rows in it and totals below it."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from lowdim.arrays import Array
+from lowdim.errors import InputError
+from lowdim.io.options import ReadOptions
+from lowdim.io.tables.cells import Cell, decimal_mark, is_blank, number_in, text_of
+from lowdim.io.tables.header import Row, split_header
+from lowdim.io.tables.table import Table, names_identifier
+
+_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|summe|gesamt|合计|总计|平均值?):?")
+_FOOTNOTE = re.compile(r"(?i)[#*`]|(sources?|notes?)\b|注|资料来源")
+
+
+class Grid(Protocol):
+    name: str
+    separator: str | None
+    notes: list[str]
+    width: int
+    top: Sequence[Sequence[Cell]]
+    """The first rows, enough to judge the layout by."""
+
+    def columns(self, start: int, decimal: str, as_text: Collection[int]) -> list[Array]:
+        """The cells from row ``start`` down. Only columns ``as_text`` must keep their spelling."""
+
+
+def top_rows(width: int) -> int:
+    """How many rows `Grid.top` should hold."""
+    return min(max(40_000 // max(width, 1), 8), 300)
+
+
+def find_table(grid: Grid, options: ReadOptions) -> Table | None:
+    """The grid's table, or None if it has no rows of data."""
+    rows = [Row(i, cells) for i, cells in enumerate(grid.top) if not all(map(is_blank, cells))]
+    top, body = split_header(rows, options.header) if rows else (None, [])
+    if not body:
+        return None
+    header = _column_names(top, body, grid) if top else None
+    samples = (row.cells[j] for row in body for j in row.numbers)
+    decimal = options.decimal or decimal_mark(samples, grid.separator)
+
+    start = body[0].index
+    columns = grid.columns(start, decimal, _spelled_columns(header, body, options))
+    lines = np.arange(start + 1, start + 1 + len(columns[0]))
+    table = Table(header, columns, lines, grid.name, decimal, list(grid.notes))
+    if decimal == ",":
+        table.notes.append("decimal commas")
+    elif any("," in row.text(j) for row in body for j in row.numbers):
+        table.notes.append("commas read as thousands separators")
+    if skipped := [row.index + 1 for row in rows if row.index < start and row is not top]:
+        table.notes.append(_rows_skipped(skipped, "above"))
+
+    table = _without_footer(_without_blank_rows(table))
+    _check_overhang(table, body)
+    return table if len(table.lines) else None
+
+
+def _column_names(top: Row, body: list[Row], grid: Grid) -> list[str]:
+    names = [text_of(cell) for cell in top.cells]
+    if names[0].startswith("#") and len(names) > 1:  # as NumPy writes a header
+        if names[0] == "#" and grid.separator == " ":
+            del names[0]
+        elif names[0].startswith("# "):
+            names[0] = names[0][2:]
+    # R, and anyone who aligns a table with spaces, gives the row labels no name.
+    first_labels = [row.text(0) for row in body[:3]]
+    extents = [row.extent for row in body]
+    if (
+        (len(body) > 1 and names[0] and names[: len(first_labels)] == first_labels)
+        or (
+            len(body) > 1
+            and names[0]
+            and names[1:3] == first_labels[:2]
+            and extents[0] == 2
+            and len(names) == grid.width - 1
+        )
+        or np.median(extents) == len(names) + 1
+    ):
+        names.insert(0, "")
+    grid.width = max(grid.width, len(names))
+    return names + [""] * (grid.width - len(names))
+
+
+def _spelled_columns(header: list[str] | None, body: list[Row], options: ReadOptions) -> set[int]:
+    """Columns that may hold names, in which 007 is not 7 and 1.10 is not 1.1."""
+    chosen = {str(name).casefold() for name in (options.label, options.subject) if name}
+    spelled = {int(name) - 1 for name in chosen if name.isdecimal()}
+    for j, name in enumerate(header or []):
+        if names_identifier(name) or name.casefold() in chosen or (j == 0 and not name):
+            spelled.add(j)
+    for row in body:
+        spelled |= row.words | {j for j in row.numbers if re.fullmatch(r"0\d+", row.text(j))}
+    return spelled
+
+
+def _without_blank_rows(table: Table) -> Table:
+    fastest_first = sorted(
+        range(len(table.columns)), key=lambda j: table.columns[j].dtype == object
+    )
+    blank = np.arange(len(table.lines))
+    for column in fastest_first:
+        if not (blank := blank[table.blanks(column, blank)]).size:
+            return table
+    return table.rows(np.delete(np.arange(len(table.lines)), blank))
+
+
+def _without_footer(table: Table) -> Table:
+    end = len(table.lines)
+    while end > 2 and _is_footer(table, end - 1):
+        end -= 1
+    if end == len(table.lines):
+        return table
+    table.notes.append(_rows_skipped(table.lines[end:].tolist(), "below"))
+    return table.rows(np.arange(end))
+
+
+def _is_footer(table: Table, index: int) -> bool:
+    row = Row(index, [cells[index] for cells in table.columns])
+    opening = row.text(row.filled[0])
+    if table.header and opening in table.header:  # an object of a square table
+        return False
+    if len(row.filled) == 1 and row.words:
+        return bool(_FOOTNOTE.match(opening)) or table.lines[index] > table.lines[index - 1] + 1
+    if row.words:
+        return any(
+            _SUMMARY.fullmatch(row.text(j)) and _is_alone(table, index, j) for j in row.words
+        )
+    is_unlabelled = any(
+        isinstance(cells[index - 1], str) and is_blank(cells[index]) for cells in table.columns
+    )
+    return (
+        is_unlabelled and bool(row.numbers) and all(_is_sum(table, index, j) for j in row.numbers)
+    )
+
+
+def _is_alone(table: Table, index: int, column: int) -> bool:
+    return bool(table.columns[column][index] not in table.columns[column][:index])
+
+
+def _is_sum(table: Table, index: int, column: int) -> bool:
+    *above, last = (
+        number_in(cell, table.decimal) or 0 for cell in table.columns[column][: index + 1].tolist()
+    )
+    return abs(sum(above) - last) <= 1e-6 * abs(last)
+
+
+def _check_overhang(table: Table, body: list[Row]) -> None:
+    """A stray separator moves every later cell of its row into the wrong column."""
+    last = max(row.extent for row in body) - 1
+    is_named = table.header is not None and bool(table.header[last])
+    if table.header is None or is_named or not table.header[last - 1]:
+        return
+    filled = np.flatnonzero(~table.blanks(last))
+    if 0 < 2 * len(filled) < len(table.lines) and table.text(0)[-1] not in table.header:
+        raise InputError(
+            f"{table.place(filled[0], last)} lies beyond the last column name. Look for a stray "
+            "separator in that row, or give the column a name."
+        )
+
+
+def _rows_skipped(lines: list[int], side: str) -> str:
+    which = f"row {lines[0]}" if len(lines) == 1 else f"{len(lines)} rows"
+    return f"skipped {which} {side} the data"

@@ -1,0 +1,155 @@
+"""Where a table starts, and which row names its columns, judged from the top of a grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from lowdim.errors import InputError
+from lowdim.io.tables.cells import Cell, is_blank, is_missing, is_number, number_in, text_of
+from lowdim.io.tables.table import names_identifier
+
+
+@dataclass(eq=False)
+class Row:
+    """A row that is not blank."""
+
+    index: int
+    cells: Sequence[Cell]
+
+    def __post_init__(self) -> None:
+        self.filled = [j for j, cell in enumerate(self.cells) if not is_blank(cell)]
+        self.numbers = {j for j in self.filled if is_number(self.cells[j])}
+        self.words = {j for j in set(self.filled) - self.numbers if not is_missing(self.cells[j])}
+        self.extent = self.filled[-1] + 1
+
+    def text(self, column: int) -> str:
+        return text_of(self.cells[column]) if column < len(self.cells) else ""
+
+
+def split_header(rows: list[Row], has_header: bool | None) -> tuple[Row | None, list[Row]]:
+    """The header, if any, and the rows of data. Titles, units and comments are in neither."""
+    numeric = _numeric_columns(rows)
+    if not numeric:
+        return (None, rows) if has_header is False else (rows[0], rows[1:])
+
+    def is_wordy(row: Row) -> bool:
+        return row.text(0).startswith("# ") or (
+            len(row.words & numeric) > len(row.numbers & numeric)
+        )
+
+    with_numbers = [row for row in rows if row.numbers & numeric and not is_wordy(row)] or rows[-1:]
+    # Details such as "Rows: 47" hold numbers too, but are narrower than the table.
+    width = max(len(row.filled) for row in with_numbers)
+    wide = max(width / 2, min(width, 3))
+    first = rows.index(next(row for row in with_numbers if len(row.filled) >= wide))
+    above = [row for row in rows[:first] if is_wordy(row) or (width == 1 and row.words)]
+
+    candidates = [row for row in above if len(row.filled) >= min(wide, width - 1)]
+    if candidates and has_header is not False:
+        extent = max(row.extent for row in with_numbers)
+        header = max(reversed(candidates), key=lambda row: _fit_as_header(row, extent))
+        return header, rows[rows.index(candidates[-1]) + 1 :]
+
+    body = rows[_start_below_titles(rows, first, above) :]
+    if has_header is None:
+        has_header = len(body) > 1 and _numbers_are_names(body[0], body[1:])
+    return (body[0], body[1:]) if has_header else (None, body)
+
+
+def _numeric_columns(rows: list[Row]) -> set[int]:
+    """Columns with no more words than numbers, from their first number down."""
+    balance: dict[int, int] = {}
+    for row in rows:
+        for j in row.numbers:
+            balance[j] = balance.get(j, 0) + 1
+        for j in row.words & balance.keys():
+            balance[j] -= 1
+    return {j for j, surplus in balance.items() if surplus >= 0}
+
+
+def _fit_as_header(row: Row, extent: int) -> tuple[bool, int]:
+    """Names are many and distinct; group names and units repeat, and titles overhang."""
+    names = {row.text(j) for j in row.filled} - {"#"}
+    return len(names) <= extent, sum(not name.startswith(("(", "[")) for name in names)
+
+
+def _start_below_titles(rows: list[Row], first: int, wordy: list[Row]) -> int:
+    """Walk up from the first wide row, over narrow rows that belong to the same table."""
+    start = first
+    while start:
+        row, below = rows[start - 1], rows[start]
+        is_step = len(row.filled) == len(below.filled) - 1 and _is_staircase(rows[start - 1 :])
+        is_apart = len(row.filled) == 1 or row.index < below.index - 1
+        if is_step and not row.numbers and len(below.numbers) == 1:
+            is_step = below.text(min(below.numbers)).strip("0.,") not in ("", "1")  # no diagonal
+        if row in wordy or (is_apart and not is_step):
+            break
+        start -= 1
+    return start
+
+
+def _is_staircase(rows: list[Row]) -> bool:
+    return len(rows) > 2 and all(b.extent == a.extent + 1 for a, b in pairwise(rows[:4]))
+
+
+def _numbers_are_names(top: Row, rest: list[Row]) -> bool:
+    """Whether a first row of numbers is a header, as years, wavelengths and pandas' 0, 1, 2 are."""
+    left = min(row.filled[0] for row in rest)
+    corner, side = top.text(left), [row.text(left) for row in rest]
+    names = [top.text(j) for j in top.filled if j > left]
+    if not names or len(set(names)) < len(names):
+        return False
+    if names_identifier(corner) and all(is_number(name) for name in names):
+        return True
+    sequence = _numbers(top)
+    is_rising = len(sequence) > 1 and bool((np.diff(sequence) > 0).all())
+    if left in top.numbers:
+        if all(a == b for a, b in zip(names, side, strict=False)):  # a symmetric table
+            return len(top.cells) < len(rest[0].cells) and not _is_staircase([top, *rest])
+    elif set(side) <= set(names) and len(side) > 1:
+        return is_rising or not is_missing(corner) or not is_missing(rest[0].text(left + 1))
+    elif not corner and all(side) and (is_rising or not any(map(_is_fraction, side))):
+        return True
+    return is_rising and _stands_out(top, sequence, rest)
+
+
+def _stands_out(top: Row, sequence: list[float], rest: list[Row]) -> bool:
+    """Whether a rising first row is unlike the rows below it. In doubt, ask."""
+    others = [_numbers(row) for row in rest]
+    rising = sum(len(row) < 2 or bool((np.diff(row) > 0).all()) for row in others)
+    if len(rest) < 3 or not 0 < len(others[0]) <= len(sequence):
+        return False
+    below = np.concatenate(others)
+    is_whole = all(value.is_integer() for value in sequence)
+    if is_whole and 1800 <= sequence[0] <= sequence[-1] <= 2100:  # years
+        return bool(np.mean((below >= 1000) & (below <= 3000)) < 0.1) or (
+            sequence[1] - sequence[0] in (1, 5, 10) and _ask(top)
+        )
+    is_even = len(sequence) > 2 and bool(np.allclose(np.diff(sequence, 2), 0))
+    if is_even and is_whole and np.mean(below % 1 != 0) > 0.5 and sequence[1] == 1:
+        return True
+    if is_even and len(sequence) > 7 and not rising:
+        return True
+    is_odd_one = (is_even and sequence[0] in (0, 1)) or len(sequence) > 5
+    return is_odd_one and 2 * rising < len(rest) and _ask(top)
+
+
+def _ask(top: Row) -> bool:
+    start = ", ".join(top.text(j) for j in top.filled[:4])
+    raise InputError(
+        f"Row {top.index + 1} ({start}, ...) could be column names or data. "
+        "Say which with --header or --no-header."
+    )
+
+
+def _numbers(row: Row) -> list[float]:
+    values = (
+        number_in(row.cells[j], ".") or number_in(row.cells[j], ",") for j in sorted(row.numbers)
+    )
+    return [min(max(float(value or 0), -1e300), 1e300) for value in values]
+
+
+def _is_fraction(text: str) -> bool:
+    return is_number(text) and not text.isdecimal()

@@ -1,0 +1,122 @@
+"""A table that has been found: named columns of cells that know where they came from."""
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from lowdim.arrays import Array, Floats, Indices
+from lowdim.errors import InputError
+from lowdim.io.names import distinct
+from lowdim.io.tables.cells import (
+    Cell,
+    is_blank,
+    is_missing,
+    is_number,
+    number_in,
+    text_of,
+    unit_of,
+)
+
+_IDENTIFIER = re.compile(
+    r"(?i:labels?|names?|id|idx|index|key|no\.?|nr\.?|#|row|rows|row[._ ]?names?|unnamed: \d+"
+    r"|\.\.\.1|sample|site|subject|participant|class|target|group|date|timestamp"
+    r"|id[._ ].+|.+[._ ](id|no\.?|code))|.*[a-z]I[Dd]|.*(编号|序号)|名称|类别|日期"
+)
+
+
+def names_identifier(name: str) -> bool:
+    """Whether a column of this name holds names, though they may be written as numbers."""
+    return bool(_IDENTIFIER.fullmatch(name))
+
+
+@dataclass(eq=False)
+class Table:
+    header: list[str] | None
+    columns: list[Array]
+    """Each of a numeric type, or of `Cell` objects."""
+    lines: Indices
+    """The number of each row in the file."""
+    name: str = ""
+    """The sheet, if the table is on one."""
+    decimal: str = "."
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> list[str]:
+        header = self.header or [""] * len(self.columns)
+        return distinct(name or f"column {j + 1}" for j, name in enumerate(header))
+
+    @cached_property
+    def numeric(self) -> list[bool]:
+        """For each column, whether at least half of its values are numbers."""
+        return [cells.dtype != object or _mostly_numbers(cells) for cells in self.columns]
+
+    def rows(self, chosen: Array) -> Self:
+        columns = [cells[chosen] for cells in self.columns]
+        return replace(self, columns=columns, lines=self.lines[chosen])
+
+    def text(self, column: int) -> list[str]:
+        return [text_of(cell) for cell in self.columns[column].tolist()]
+
+    def blanks(self, column: int, rows: Indices | slice = slice(None)) -> Array:
+        cells = self.columns[column][rows]
+        return np.fromiter(map(is_blank, cells), bool) if cells.dtype == object else np.isnan(cells)
+
+    def is_empty(self, column: int) -> bool:
+        return all(map(is_missing, self.columns[column]))
+
+    def numbers(self, column: int) -> Array:
+        """The column with NaN for missing values. Any other cell that is no number is an error."""
+        cells = self.columns[column]
+        if cells.dtype != object:
+            return cells
+        values, unit = np.full(len(cells), np.nan), None
+        for row, cell in enumerate(cells):
+            if (value := number_in(cell, self.decimal)) is not None:
+                values[row], unit = value, unit_of(cell) if unit is None else unit
+                if unit_of(cell) != unit:
+                    raise InputError(
+                        f"{self.place(row, column)} holds {text_of(cell)!r}, which is not in the "
+                        "unit of the cells above it. Write the whole column in one unit."
+                    )
+            elif not is_missing(cell):
+                raise self._no_number(row, column, cell)
+        return values
+
+    def matrix(self, columns: list[int]) -> Floats:
+        values = np.empty((len(self.lines), len(columns)))
+        numbers = [self.numbers(column) for column in columns]
+        for start in range(0, len(values), 4096):  # in tiles, which turn within the cache
+            rows = slice(start, start + 4096)
+            for first in range(0, len(numbers), 64):
+                tile = np.array([cells[rows] for cells in numbers[first : first + 64]], float)
+                values[rows, first : first + 64] = tile.T
+        return values
+
+    def place(self, row: int, column: int) -> str:
+        named = self.header and self.header[column]
+        where = f"Sheet {self.name!r}, row" if self.name else "Row"
+        return f"{where} {self.lines[row]}, column {repr(named) if named else column + 1}"
+
+    def _no_number(self, row: int, column: int, cell: Cell) -> InputError:
+        if is_number(cell):
+            remedy = f"The decimal mark is taken to be {self.decimal!r}; --decimal changes that."
+        elif row == 0 and self.header is None:
+            remedy = "If this row holds the column names, pass --header."
+        else:
+            remedy = (
+                "Correct the cell or, if the column is no feature, name it with --label or --drop."
+            )
+        return InputError(
+            f"{self.place(row, column)} holds {text_of(cell)[:60]!r}, which is not a number. "
+            + remedy
+        )
+
+
+def _mostly_numbers(cells: Array) -> bool:
+    sample = cells[:: max(len(cells) // 2000, 1)]
+    votes = [is_number(cell) for cell in sample if not is_missing(cell)]
+    return 2 * sum(votes) >= len(votes)
