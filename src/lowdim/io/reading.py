@@ -18,7 +18,6 @@ from lowdim.io.pairwise.layouts import squares_in
 from lowdim.io.pairwise.square import Square
 from lowdim.io.points import array_points, standardized, table_points
 from lowdim.io.sources import Source, load, naming
-from lowdim.io.tables.cells import is_number
 from lowdim.io.tables.table import Table
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -67,18 +66,11 @@ def read_like(
     """
     settings = _settings(options)
     settings = replace(settings, transpose=settings.transpose or preparation.transpose)
-    if settings.header is None and not settings.transpose:
-        settings = replace(settings, header=_has_numbers_as_names(preparation) or None)
-    colour = None
     if shape := preparation.image_shape:
-        settings, colour = replace(settings, resize=f"{shape[1]}x{shape[0]}"), len(shape) == 3
-    file, source = _only(load(_paths(path), settings, colour))
+        settings = replace(settings, resize=f"{shape[1]}x{shape[0]}")
+    file, source = _only(load(_paths(path), settings, preparation))
     with naming(file):
         return matched_data(source, preparation, settings, missing)
-
-
-def _has_numbers_as_names(preparation: Preparation) -> bool:
-    return any(map(is_number, preparation.columns or []))
 
 
 def _paths(path: Paths) -> list[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from lowdim.errors import InputError, LowdimError
+from lowdim.io.data import Preparation
 from lowdim.io.formats import Stored, arrays, images
 from lowdim.io.formats.parquet import parquet_table
 from lowdim.io.formats.text import TextGrid
@@ -21,15 +22,15 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 
 def load(
-    paths: Sequence[Path], options: ReadOptions, colour: bool | None = None
+    paths: Sequence[Path], options: ReadOptions, training: Preparation | None = None
 ) -> list[tuple[Path, Source]]:
     """Every table and array in the files. Images make one array together."""
     if all(path.suffix.lower() in images.SUFFIXES and path.is_file() for path in paths):
-        return [(paths[0].parent, images.load_images(paths, options.image_size, colour))]
+        return [(paths[0].parent, images.load_images(paths, *_image_format(options, training)))]
     sources = []
     for path in paths:
         with naming(path):
-            sources += [(path, source) for source in _sources_in(path, options, colour)]
+            sources += [(path, source) for source in _sources_in(path, options, training)]
     return sources
 
 
@@ -45,25 +46,42 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{name}: {error.strerror or error}.") from None
 
 
-def _sources_in(path: Path, options: ReadOptions, colour: bool | None) -> Sequence[Source]:
-    if str(path) == "-":
-        return _tables([find_table(TextGrid(sys.stdin.buffer.read(), options), options)])
-    path.stat()  # a missing file is reported alike for every format
+def _sources_in(path: Path, options: ReadOptions, training: Preparation | None) -> Sequence[Source]:
+    if str(path) != "-":
+        path.stat()  # a missing file is reported alike for every format
     suffix = path.suffix.lower()
     if suffix in (".parquet", ".pq"):
         return _tables([parquet_table(path)])
     if path.is_dir():
-        return [images.load_folder(path, options.image_size, colour)]
+        return [images.load_folder(path, *_image_format(options, training))]
     if suffix in (".npy", ".npz"):
         return [arrays.load_numpy(path, options.variable)]
     if suffix == ".mat":
         return [arrays.load_matlab(path, options.variable)]
     if path.name.lower().endswith((".mtx", ".mtx.gz")):
         return [arrays.load_matrix_market(path)]
-    if suffix in _WORKBOOKS:
-        return _tables([find_table(grid, options) for grid in sheet_grids(path, options.sheet)])
-    content = path if path.is_file() else path.read_bytes()  # a pipe can be read only once
-    return _tables([find_table(TextGrid(content, options), options)])
+    grids = (
+        sheet_grids(path, options.sheet)
+        if suffix in _WORKBOOKS
+        else [TextGrid(_text_source(path), options)]
+    )
+    names = training.columns if training and not options.transpose else None
+    return _tables([find_table(grid, options, names or ()) for grid in grids])
+
+
+def _text_source(path: Path) -> Path | bytes:
+    """A file stays on disk. A pipe can be read only once, so it is held in memory."""
+    if str(path) == "-":
+        return sys.stdin.buffer.read()
+    return path if path.is_file() else path.read_bytes()
+
+
+def _image_format(
+    options: ReadOptions, training: Preparation | None
+) -> tuple[tuple[int, int] | None, bool | None]:
+    """The size to bring images to, and whether to colour; None where the images decide."""
+    shape = training.image_shape if training else None
+    return options.image_size, len(shape) == 3 if shape else None
 
 
 def _tables(found: list[Table | None]) -> list[Table]:

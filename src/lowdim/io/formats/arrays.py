@@ -52,7 +52,7 @@ def load_matlab(path: Path, variable: str | None) -> Stored:
 
 
 def _flattened(struct: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    variables = {}
+    variables: dict[str, Any] = {}
     for name, value in struct.items():
         if isinstance(value, dict):
             variables |= _flattened(value, f"{prefix}{name}.")

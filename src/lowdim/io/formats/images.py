@@ -50,7 +50,8 @@ def load_folder(folder: Path, size: tuple[int, int] | None, colour: bool | None)
 
 def load_images(paths: Sequence[Path], size: tuple[int, int] | None, colour: bool | None) -> Stored:
     """Pixels from 0 to 255, in colour if any image is, unless ``colour`` says otherwise."""
-    sizes, modes = {}, set()
+    sizes: dict[tuple[int, int], Path] = {}
+    modes = set()
     for path in paths:
         with _opened(path) as image:
             is_turned = image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)

@@ -42,7 +42,7 @@ class TextGrid:
         with self._text() as stream:
             lines = list(islice(stream, 8))
             lines += islice(stream, top_rows(max(map(len, lines), default=0) // 8))
-        self.separator: str | None = options.separator or _likeliest_separator(lines)
+        self.separator = options.separator or _likeliest_separator(lines)
         with self._text() as stream:
             self.top = list(islice(_split(stream, self.separator), len(lines)))
         self.width = max(map(len, self.top), default=0)
@@ -51,17 +51,22 @@ class TextGrid:
                 self.width = max(map(len, _split(stream, self.separator)))
 
     def columns(self, start: int, decimal: str, as_text: Collection[int]) -> list[Array]:
-        with self._explaining(), warnings.catch_warnings():
+        with self._text() as stream, warnings.catch_warnings():
+            list(islice(_split(stream, self.separator), start))
+            # pandas reads a path on several threads, but miscounts rows to skip in untidy text.
+            is_tidy = (
+                isinstance(self._source, Path) and start <= 1 and stream.newlines in ("\n", "\r\n")
+            )
             # Numbers mixed with text are looked at cell by cell later.
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             frame = pd.read_csv(
-                self._source if isinstance(self._source, Path) else self._bytes(),
-                encoding=self._encoding,
+                self._source if is_tidy else stream,
+                encoding=self._encoding if is_tidy else None,
                 compression=None,
                 sep=r"\s+" if self.separator == " " else self.separator,
                 decimal="." if decimal == self.separator else decimal,
                 skipinitialspace=True,
-                skiprows=start,
+                skiprows=start if is_tidy else 0,
                 skip_blank_lines=False,
                 header=None,
                 names=range(self.width),
@@ -95,13 +100,15 @@ class TextGrid:
         )
 
     @contextmanager
-    def _text(self) -> Iterator[Iterator[str]]:
+    def _text(self) -> Iterator[io.TextIOWrapper]:
         with (
             self._explaining(),
             self._bytes() as raw,
             io.TextIOWrapper(raw, self._encoding) as text,
         ):
-            yield (line.removeprefix("\ufeff") for line in text)
+            if text.read(1) != "\ufeff":  # an encoding that the user named may leave the mark in
+                text.seek(0)
+            yield text
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

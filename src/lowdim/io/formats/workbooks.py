@@ -18,7 +18,7 @@ from lowdim.io.tables.finder import top_rows
 
 
 class SheetGrid:
-    separator: str | None = None
+    separator = ""
 
     def __init__(self, name: str, rows: list[list[Cell]]) -> None:
         self.name, self._rows = name, rows
@@ -50,7 +50,9 @@ def sheet_grids(path: Path, choice: str | None) -> list[SheetGrid]:
                 names = [book.sheet_names[position_of(choice, book.sheet_names, "sheet")]]
             grids = []
             for name in names:
-                rows = book.get_sheet_by_name(name).to_python(False, preserve_errors=True)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    False, preserve_errors=True
+                )
                 grids.append(SheetGrid(name, [[_cell(value) for value in row] for row in rows]))
             return grids
 

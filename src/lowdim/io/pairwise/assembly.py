@@ -22,7 +22,7 @@ def distance_data(squares: list[Square], options: ReadOptions, missing: bool) ->
     first, is_stack = squares[0], len(squares) > 1
     tables, halves = zip(*(_in_order_of(first, square) for square in squares), strict=True)
     n = len(first.values)
-    kind = "similarities" if options.similarity_rule else options.kind
+    kind: str = "similarities" if options.similarity_rule else options.kind
     if kind == "auto":
         kind = judged_kind(list(tables), first.heading)
 

@@ -69,7 +69,7 @@ def _subjects(
     codes, names = pd.factorize(cells, use_na_sentinel=False)
     if 2 * len(names) > len(codes):
         return []
-    squares = []
+    squares: list[Square] = []
     for code in range(len(names)):
         part = (
             table.rows(np.flatnonzero(codes == code))
@@ -139,8 +139,8 @@ def _label_column(table: Table, columns: list[int], options: ReadOptions) -> int
         for j in dict.fromkeys([*text, columns[0], columns[-1]]):
             others = [table.header[k] for k in columns if k != j]
             cells = table.text(j)
-            if len(set(cells)) == len(cells) and matched(cells, others).count(None) <= min(
-                1, len(cells) - 2
+            if len(set(cells)) == len(cells) and matched(cells, others).count(None) <= (
+                len(cells) > 4
             ):
                 return j
     if text:

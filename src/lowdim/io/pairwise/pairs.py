@@ -5,13 +5,16 @@ import re
 import numpy as np
 import pandas as pd
 
-from lowdim.arrays import Indices
+from lowdim.arrays import Array, Indices
 from lowdim.config import check_fits
 from lowdim.errors import InputError
 from lowdim.io.pairwise.square import Square
 from lowdim.io.tables.table import Table
 
-_ENDS = re.compile(r"(?i)from,to|source,target|origin,destination|i,j|(.+?)[._ ]?[1a],\1[._ ]?[2b]")
+_ENDS = re.compile(
+    r"(?i)from,to|source,target|origin,destination"
+    r"|(id|item|object|node|stim|stimulus|site|sample)[._ ]?[1a],\1[._ ]?[2b]"
+)
 
 
 def from_pairs(table: Table, columns: list[int], is_declared: bool) -> Square | None:
@@ -26,11 +29,12 @@ def from_pairs(table: Table, columns: list[int], is_declared: bool) -> Square | 
     n, shared = len(labels), len(np.intersect1d(first, second))
     if 2 * shared < n - 2 or not shared:
         return None
-    if not (is_text or is_named or is_declared or _lists_each_pair(first, second, n)):
+    numbers = table.numbers(value)
+    if not (is_text or is_named or is_declared or _lists_each_pair(first, second, numbers, n)):
         return None
 
     check_fits(8 * n * n, f"A table of {n:,} objects", "List fewer objects.", budgeted=False)
-    numbers, values = table.numbers(value), np.full((n, n), np.nan)
+    values = np.full((n, n), np.nan)
     values[first, second] = numbers
     if (clashes := np.flatnonzero((values[first, second] != numbers) & ~np.isnan(numbers))).size:
         row = clashes[0]
@@ -48,10 +52,14 @@ def _is_whole(table: Table, column: int) -> bool:
     return table.numeric[column] and all(str(cell).removesuffix(".0").isdecimal() for cell in cells)
 
 
-def _lists_each_pair(first: Indices, second: Indices, n: int) -> bool:
+def _lists_each_pair(first: Indices, second: Indices, numbers: Array, n: int) -> bool:
     """Numbered objects could be coordinates, unless nearly every pair of them comes just once."""
     apart = first != second
     low, high = np.sort([first[apart], second[apart]], axis=0)
     pairs = len(np.unique(low * n + high))
-    is_once = pairs == apart.sum() or (apart.all() and 2 * pairs == len(first))
-    return bool(n > 3 and is_once and pairs >= 0.8 * n * (n - 1) / 2)
+    if n < 4 or pairs < 0.8 * n * (n - 1) / 2:
+        return False
+    # Both orders of a pair may be listed. A grid of heights does that too, but with two values.
+    distinct = len(np.unique(np.array([low, high, np.nan_to_num(numbers[apart])]), axis=1).T)
+    is_once = distinct == pairs and len(np.unique(first * n + second)) == len(first)
+    return is_once and len(np.unique(numbers[~apart])) <= 1

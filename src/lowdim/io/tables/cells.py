@@ -72,7 +72,7 @@ def _parsed(text: str, decimal: str) -> float | None:
         return None
 
 
-def decimal_mark(cells: Iterable[Cell], separator: str | None) -> str:
+def decimal_mark(cells: Iterable[Cell], separator: str) -> str:
     """The mark that most cells prove. Cells such as 1,234 prove neither."""
     proofs: Counter[str] = Counter()
     doubtful: dict[str, str] = {}

@@ -19,11 +19,14 @@ _FOOTNOTE = re.compile(r"(?i)[#*`]|(sources?|notes?)\b|注|资料来源")
 
 class Grid(Protocol):
     name: str
-    separator: str | None
+    separator: str
+    """Empty for a sheet."""
     notes: list[str]
     width: int
-    top: Sequence[Sequence[Cell]]
-    """The first rows, enough to judge the layout by."""
+
+    @property
+    def top(self) -> Sequence[Sequence[Cell]]:
+        """The first rows, enough to judge the layout by."""
 
     def columns(self, start: int, decimal: str, as_text: Collection[int]) -> list[Array]:
         """The cells from row ``start`` down. Only columns ``as_text`` must keep their spelling."""
@@ -34,10 +37,10 @@ def top_rows(width: int) -> int:
     return min(max(40_000 // max(width, 1), 8), 300)
 
 
-def find_table(grid: Grid, options: ReadOptions) -> Table | None:
-    """The grid's table, or None if it has no rows of data."""
+def find_table(grid: Grid, options: ReadOptions, known_names: Collection[str] = ()) -> Table | None:
+    """The grid's table, or None if it has no rows of data. A header may hold ``known_names``."""
     rows = [Row(i, cells) for i, cells in enumerate(grid.top) if not all(map(is_blank, cells))]
-    top, body = split_header(rows, options.header) if rows else (None, [])
+    top, body = split_header(rows, options.header, known_names) if rows else (None, [])
     if not body:
         return None
     header = _column_names(top, body, grid) if top else None

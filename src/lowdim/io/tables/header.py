@@ -1,6 +1,6 @@
 """Where a table starts, and which row names its columns, judged from the top of a grid."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -28,7 +28,9 @@ class Row:
         return text_of(self.cells[column]) if column < len(self.cells) else ""
 
 
-def split_header(rows: list[Row], has_header: bool | None) -> tuple[Row | None, list[Row]]:
+def split_header(
+    rows: list[Row], has_header: bool | None, known_names: Collection[str]
+) -> tuple[Row | None, list[Row]]:
     """The header, if any, and the rows of data. Titles, units and comments are in neither."""
     numeric = _numeric_columns(rows)
     if not numeric:
@@ -46,14 +48,25 @@ def split_header(rows: list[Row], has_header: bool | None) -> tuple[Row | None, 
     first = rows.index(next(row for row in with_numbers if len(row.filled) >= wide))
     above = [row for row in rows[:first] if is_wordy(row) or (width == 1 and row.words)]
 
-    candidates = [row for row in above if len(row.filled) >= min(wide, width - 1)]
+    extent = max(row.extent for row in with_numbers)
+    # A header may lack a name for the row labels, but fractions are no labels.
+    shortest = extent if _is_fraction(rows[first].text(0)) else 0
+    candidates = [
+        row
+        for row in above
+        if len(row.cells) >= shortest
+        and len(row.filled) + (not row.text(0)) >= min(wide, max(width - 1, min(width, 2)))
+    ]
     if candidates and has_header is not False:
-        extent = max(row.extent for row in with_numbers)
         header = max(reversed(candidates), key=lambda row: _fit_as_header(row, extent))
         return header, rows[rows.index(candidates[-1]) + 1 :]
 
     body = rows[_start_below_titles(rows, first, above) :]
-    if has_header is None:
+    if has_header is None and known_names:
+        has_header = 2 * len({*map(body[0].text, body[0].filled)} & {*known_names}) > len(
+            known_names
+        )
+    elif has_header is None:
         has_header = len(body) > 1 and _numbers_are_names(body[0], body[1:])
     return (body[0], body[1:]) if has_header else (None, body)
 
@@ -104,12 +117,18 @@ def _numbers_are_names(top: Row, rest: list[Row]) -> bool:
     if names_identifier(corner) and all(is_number(name) for name in names):
         return True
     sequence = _numbers(top)
+    has_unnamed_text = bool(set.intersection(*(row.words for row in rest)) - set(top.filled))
+    if has_unnamed_text and sequence == list(range(len(sequence))):
+        return True
     is_rising = len(sequence) > 1 and bool((np.diff(sequence) > 0).all())
     if left in top.numbers:
         if all(a == b for a, b in zip(names, side, strict=False)):  # a symmetric table
             return len(top.cells) < len(rest[0].cells) and not _is_staircase([top, *rest])
     elif set(side) <= set(names) and len(side) > 1:
-        return is_rising or not is_missing(corner) or not is_missing(rest[0].text(left + 1))
+        # Labels repeat down the side, but so does a bare symmetric table with a blank diagonal.
+        diagonal, below = (row.text(left + 1) for row in rest[:2])
+        is_bare = is_missing(corner) and is_missing(diagonal) and not is_missing(below)
+        return is_rising or not is_bare or (_is_fraction(below) and all(map(str.isdecimal, names)))
     elif not corner and all(side) and (is_rising or not any(map(_is_fraction, side))):
         return True
     return is_rising and _stands_out(top, sequence, rest)

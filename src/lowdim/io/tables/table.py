@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import mode
 from typing import Self
 
 import numpy as np
@@ -73,14 +74,15 @@ class Table:
         cells = self.columns[column]
         if cells.dtype != object:
             return cells
-        values, unit = np.full(len(cells), np.nan), None
+        values = np.full(len(cells), np.nan)
+        unit = mode([unit_of(cell) for cell in cells[:100] if is_number(cell)] or [""])
         for row, cell in enumerate(cells):
             if (value := number_in(cell, self.decimal)) is not None:
-                values[row], unit = value, unit_of(cell) if unit is None else unit
+                values[row] = value
                 if unit_of(cell) != unit:
                     raise InputError(
                         f"{self.place(row, column)} holds {text_of(cell)!r}, which is not in the "
-                        "unit of the cells above it. Write the whole column in one unit."
+                        "unit of the other cells. Write the whole column in one unit."
                     )
             elif not is_missing(cell):
                 raise self._no_number(row, column, cell)
