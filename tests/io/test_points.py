@@ -1,0 +1,234 @@
+"""Points in delimited text, as people and programs write them."""
+
+import gzip
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from lowdim import InputError
+from lowdim.io import read
+
+VALUES = np.array(
+    [
+        [5.1, 1200, -0.25],
+        [4.9, 87, 0.5],
+        [6.3, 15300, 1.75],
+        [5.8, 640, -2],
+        [7.1, 3, 0.125],
+        [4.4, 2048, 9],
+    ]
+)
+NAMES = ["length", "count", "slope"]
+LABELS = ["oak", "ash", "elm", "fir", "yew", "bay"]
+FRAME = pd.DataFrame(VALUES, index=pd.Index(LABELS, name="tree"), columns=NAMES)
+CLEAN = FRAME.to_csv()
+HEADER, BODY = CLEAN.split("\n", 1)
+
+FORMS = {
+    "clean": CLEAN,
+    "tabs": FRAME.to_csv(sep="\t"),
+    "spaces": FRAME.to_csv(sep=" "),
+    "aligned": FRAME.rename_axis(None).to_string(),
+    "R's write.table": FRAME.to_csv(sep=" ", index_label=False, quoting=2),
+    "decimal commas": FRAME.to_csv(sep=";", decimal=","),
+    "quoted decimal commas": FRAME.to_csv(decimal=","),
+    "spaces and decimal commas": FRAME.to_csv(sep=" ", decimal=","),
+    "thousands": FRAME.to_csv(float_format="{:,}".format),
+    "German thousands": FRAME.to_csv(sep=";", decimal=",").replace("15300", "15.300"),
+    "French thousands": FRAME.to_csv(sep=";", decimal=",").replace("15300", "15\u202f300"),
+    "minus signs": CLEAN.replace("-", "−"),
+    "title": "Trees of 2020, by plot\n\n" + CLEAN,
+    "title over spaces": "Trees, all those that we found in 2020\n" + FRAME.to_csv(sep=" "),
+    "export details": "Exported,2024-01-01\nRows,6\n\n" + CLEAN,
+    "separator line": "sep=;\n" + FRAME.to_csv(sep=";"),
+    "group names": ",size,,site\n" + CLEAN,
+    "units": f"{HEADER}\n,(cm),(n),(deg)\n{BODY}",
+    "blank rows": CLEAN.replace("\nelm", "\n\n,,,\n  \nelm") + "\n\n",
+    "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "totals": CLEAN + "Total,33.6,19278,9.125\n",
+    "unnamed totals": CLEAN + ",33.6,19278,9.125\n",
+    "footnote": CLEAN + "Source: our survey\n",
+    "Windows": ("\ufeff" + CLEAN.replace("\n", "\r\n")),
+    "old Mac": "Trees\r\r" + CLEAN.replace("\n", "\r"),
+    "UTF-16": FRAME.to_csv(sep="\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "R's row numbers": FRAME.reset_index().rename(index=lambda i: i + 1).to_csv(quoting=2),
+    "labels last": FRAME.reset_index()[[*NAMES, "tree"]].to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_reads_as_the_clean_file(read_text, form):
+    data = read_text(FORMS[form])
+    assert_array_equal(data.values, VALUES)
+    assert (data.kind, data.labels, data.columns) == ("points", LABELS, NAMES)
+
+
+@pytest.mark.parametrize("top", ["", "# x y z\n", "My points\n\n", "0 1 2\n"])
+def test_bare_numbers_keep_every_row_and_every_digit(read_text, top):
+    points = np.random.default_rng(0).normal(size=(400, 3))
+    text = top + "\n".join(" ".join(map(repr, row)) for row in points.tolist())
+    data = read_text(text)
+    assert_allclose(data.values, points, rtol=4e-16)
+    assert data.labels is None
+
+
+def test_labels_without_a_header(read_text):
+    data = read_text(BODY)
+    assert_array_equal(data.values, VALUES)
+    assert (data.labels, data.columns) == (LABELS, None)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("gbk", ["北京", "上海", "广州", "深圳", "成都", "武汉"]),
+        ("utf-8", ["北京", "é", "Рова", "🌲", "NA", "-"]),
+        ("utf-16", ["北京", "上海", "广州", "深圳", "成都", "武汉"]),
+        ("cp1252", ["Genève", "Zürich", "Neuchâtel", "Bâle", "Sion", "Delémont"]),
+    ],
+)
+def test_labels_survive_their_encoding(read_text, encoding, labels):
+    assert read_text(FRAME.set_axis(labels).to_csv().encode(encoding)).labels == labels
+
+
+def test_a_wrong_encoding_names_the_flag(read_text):
+    with pytest.raises(InputError, match="--encoding"):
+        read_text(CLEAN.replace("oak", "橡树").encode("gbk"), encoding="utf-8")
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert_array_equal(read("-").values, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("", [3, 9, 4, 1, 7, 8]),
+        ("X", [1, 2, 3, 4, 5, 6]),
+        ("Unnamed: 0", [0, 2, 3, 5, 8, 9]),
+        ("patient_id", [17, 4, 99, 23, 8, 61]),
+        ("plot", ["007", "012", "100", "003", "044", "020"]),
+    ],
+)
+def test_identifiers_are_labels_and_not_features(read_text, name, cells):
+    data = read_text(FRAME.set_axis(cells).rename_axis(name).to_csv())
+    assert_array_equal(data.values, VALUES)
+    assert data.labels == list(map(str, cells))
+
+
+def test_a_column_that_may_be_an_identifier_is_pointed_out(read_text):
+    text = FRAME.set_axis([3, 9, 14, 21, 27, 38]).to_csv(index_label="plot")
+    assert "'plot' is a feature" in read_text(text).description
+    assert_array_equal(read_text(text, label="plot").values, VALUES)
+
+
+def test_text_and_dates_are_carried(read_text):
+    dates = [f"2024-01-0{day}" for day in range(1, 7)]
+    data = read_text(FRAME.assign(soil=list("aabbab"), seen=dates, wet=[True, False] * 3).to_csv())
+    assert_array_equal(data.values, VALUES)
+    assert list(data.annotations) == ["soil", "seen", "wet"]
+    assert list(data.column("seen")) == dates
+    assert list(data.column("tree")) == LABELS
+    with pytest.raises(InputError, match=r"no column 'sol'.*'soil'.*'slope'"):
+        data.column("sol")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"columns": ["length", "slope"]}, {"columns": "2,4"}, {"drop": ["Count"]}, {"drop": "3-3"}],
+)
+def test_columns_that_are_left_out_are_carried(read_text, options):
+    data = read_text(CLEAN, **options)
+    assert_array_equal(data.values, VALUES[:, [0, 2]])
+    assert_array_equal(data.column("count"), VALUES[:, 1])
+
+
+def test_standardizing_gives_z_scores_but_colours_in_the_files_units(read_text):
+    data = read_text(FRAME.assign(same=0.1).to_csv(), standardize=True)
+    assert_allclose(data.values[:, :3], (FRAME - FRAME.mean()) / FRAME.std())
+    assert_allclose(data.values[:, 3], 0, atol=1e-15)
+    assert_allclose(data.column("count"), VALUES[:, 1])
+
+
+def test_transposing_swaps_names_too(read_text):
+    data = read_text(FRAME.T.to_csv(), transpose=True)
+    assert_array_equal(data.values, VALUES)
+    assert (data.labels, data.columns) == (LABELS, NAMES)
+
+
+@pytest.mark.parametrize("names", [[2019, 2020, 2021], [1990, 2005, 2021]])
+def test_years_are_column_names(read_text, names):
+    data = read_text(FRAME.clip(upper=900).set_axis(names, axis=1).to_csv())
+    assert (data.labels, data.columns) == (LABELS, list(map(str, names)))
+
+
+def test_a_doubtful_first_row_is_asked_about(read_text):
+    text = "1,2,3\n4,1,7\n9,2,2\n5,8,1\n"
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read_text(text)
+    assert len(read_text(text, header=True).values) == 3
+    assert len(read_text(text, header=False).values) == 4
+
+
+def test_a_doubtful_mark_is_asked_about(read_text):
+    text = "a;b\n1,234;5\n2,500;7\n3;9\n"
+    with pytest.raises(InputError, match=r"'1,234'.*--decimal"):
+        read_text(text)
+    assert_array_equal(read_text(text, decimal=",").values[:, 0], [1.234, 2.5, 3])
+    assert_array_equal(read_text(text, decimal=".").values[:, 0], [1234, 2500, 3])
+
+
+def test_percentages_are_fractions_as_in_a_workbook(read_text):
+    data = read_text("share,price\n50%,$3\n12.5%,$4.50\n25%,$1\n")
+    assert_array_equal(data.values, [[0.5, 3], [0.125, 4.5], [0.25, 1]])
+
+
+@pytest.mark.parametrize("mark", ["", "NA", "NaN", "n/a", "#N/A", "-"])
+def test_missing_values_are_nan_or_named(read_text, mark):
+    text = CLEAN.replace("640.0", mark)
+    data = read_text(text)
+    assert_array_equal(data.values, np.where(VALUES == 640, np.nan, VALUES))
+    assert "1 missing" in data.description
+    with pytest.raises(InputError, match="Row 5, column 'count' has no value"):
+        read_text(text, missing=False)
+
+
+@pytest.mark.parametrize("cell", ["64O", "ca. 640", "#DIV/0!", "inf", '"6,4"', "64%", "10²"])
+@pytest.mark.parametrize(("old", "row"), [("640.0", 5), ("1200.0", 2), ("2048.0", 7)])
+def test_a_mistyped_cell_is_named(read_text, cell, old, row):
+    with pytest.raises(InputError, match=f"[Rr]ow {row}, column 'count'"):
+        read_text(CLEAN.replace(old, cell))
+
+
+def test_a_mistyped_cell_far_down_is_named(read_text):
+    with pytest.raises(InputError, match="Row 1003, column 'y' holds 'x'"):
+        read_text("x,y\n\n" + "1.5,2\n" * 1000 + "3,x\n")
+
+
+@pytest.mark.parametrize("rows_above", [5, 1000])
+def test_a_stray_separator_is_refused(read_text, rows_above):
+    with pytest.raises(InputError, match="stray separator"):
+        read_text("x,y\n" + "1.5,2\n" * rows_above + "3,5,4\n1.5,2\n")
+
+
+@pytest.mark.parametrize("text", ["", "\n\n", "a,b,c\n", "a,b\nc,d\ne,f\n"])
+def test_a_file_without_numbers_says_so(read_text, text):
+    with pytest.raises(InputError, match="no rows of numbers"):
+        read_text(text)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.xlsx: No such file"):
+        read(tmp_path / "absent.xlsx")
+
+
+def test_options_load_without_the_numerical_libraries():
+    script = "import sys, lowdim.io.options; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
