@@ -111,6 +111,8 @@ def standardized(data: Data) -> Data:
             count = np.sum(~np.isnan(values), axis=0)
             mean = centre = np.nansum(values, axis=0, dtype=float) / np.maximum(count, 1)
             spread = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (count - 1))
+    if np.isinf(spread).any():
+        raise InputError(f"Feature {np.isinf(spread).argmax() + 1} is too large to standardize.")
     scale = np.where(spread > 1e-14 * np.abs(centre), spread, 1)
     return rescaled(data, mean, scale)
 
@@ -141,7 +143,7 @@ def _points(
     n, p = values.shape
     if not n or not p:
         raise InputError("It holds no rows of numbers.")
-    size = f"{n:,} points with {p:,} features"
+    size = f"{n:,} point{'s' * (n > 1)} with {p:,} feature{'s' * (p > 1)}"
     if image_shape:
         colour = "colour" if len(image_shape) == 3 else "grey"
         size = f"{n:,} {colour} images of {image_shape[1]}x{image_shape[0]} pixels"
@@ -179,8 +181,9 @@ def _images(stack: Array, options: ReadOptions) -> Array:
 def _count_gaps(values: Points, missing: bool, place: Callable[[int, int], str]) -> str:
     """Refuse infinities, and gaps unless ``missing`` allows them."""
     entries = values.data if sparse.issparse(values) else values.reshape(-1)
-    if np.isfinite(entries).all():
-        return ""
+    with np.errstate(all="ignore"):
+        if np.isfinite(entries.sum()) or np.isfinite(entries).all():  # the sum is the faster test
+            return ""
     refused = np.flatnonzero(np.isinf(entries) if missing else ~np.isfinite(entries))
     if not refused.size:
         return f"{np.isnan(entries).sum():,} missing"

@@ -112,12 +112,10 @@ def _is_rising_code(values: Array) -> bool:
 
 
 def _best_label(table: Table, candidates: list[int]) -> int | None:
-    """The first column that tells all rows apart, text before numbers."""
+    """The first column that tells the rows apart, text before numbers."""
     for column in sorted(candidates, key=lambda j: table.numeric[j]):
-        if (
-            len(set(table.columns[column].tolist())) == len(table.lines)
-            and not table.blanks(column).any()
-        ):
+        cells = table.columns[column][:10_000].tolist()
+        if len(names := set(cells)) == len(cells) and "" not in names:
             return column
     return next((j for j in candidates if table.names[j].lower() in ("label", "name")), None)
 

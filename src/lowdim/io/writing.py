@@ -199,7 +199,7 @@ def _write_npz(file: IO[bytes], points: Array, others: Columns) -> None:
 def _write_matlab(file: IO[bytes], points: Array, others: Columns) -> None:
     from scipy.io import savemat
 
-    savemat(file, _variables(points, others), oned_as="column")
+    savemat(file, _variables(points, others), oned_as="column", do_compression=True)
 
 
 def _variables(points: Array, others: Columns) -> Columns:

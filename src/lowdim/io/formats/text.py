@@ -24,8 +24,9 @@ from lowdim.io.options import ReadOptions
 from lowdim.io.tables.cells import is_number
 from lowdim.io.tables.finder import top_rows
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5"]
-_ENCODINGS += ["cp932", "cp949", "cp1250", "cp1251", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS += ["gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"]
+"""A few labels are too little text to choose among every code page."""
 
 
 class TextGrid:
@@ -41,7 +42,7 @@ class TextGrid:
         self._encoding = options.encoding or self._detected_encoding()
         with self._text() as stream:
             lines = list(islice(stream, 8))
-            lines += islice(stream, top_rows(max(map(len, lines), default=0) // 8))
+            lines += islice(stream, top_rows(max(map(len, lines), default=0) // 8) - 8)
         self.separator = options.separator or _likeliest_separator(lines)
         with self._text() as stream:
             self.top = list(islice(_split(stream, self.separator), len(lines)))
@@ -70,26 +71,18 @@ class TextGrid:
                 skip_blank_lines=False,
                 header=None,
                 names=range(self.width),
-                dtype={j: object for j in as_text if j < self.width} or None,
+                dtype={j: str for j in as_text if j < self.width} or None,
                 keep_default_na=False,
                 na_values=[""],
             )
-        return [_cells(column.to_numpy()) for _, column in frame.items()]
+        return [_cells(column) for _, column in frame.items()]
 
     def _detected_encoding(self) -> str:
         with self._bytes() as stream:
             start = stream.read(2**20)
-        # Digits say nothing about an encoding, and would drown the few labels that do.
-        sample = (
-            start
-            if b"\0" in start
-            else b" ".join(
-                re.findall(rb"(?<![A-Za-z\x80-\xff])[A-Za-z]*+[\x80-\xff][^,;\t\r\n]*", start)
-            )
-            if not start.isascii()
-            else b""
-        )
-        encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+        encoding = chardet.detect(start, max_bytes=2**20, include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None or encoding == "ascii":
+            return "utf-8"
         if not encoding.lower().startswith("utf-8"):
             self.notes.append(f"text decoded as {encoding}")
         return encoding
@@ -173,11 +166,13 @@ def _quoted_stand_in(quoted: re.Match[str]) -> str:
     return "0" if is_number(quoted[0][1:-1]) else "text"
 
 
-def _cells(column: Array) -> Array:
+def _cells(column: "pd.Series[str]") -> Array:
     if column.dtype.kind in "iuf":
-        return column
-    cells = (
-        unguarded(c) if type(c) is str else str(c) if type(c) is bool else c
-        for c in column.tolist()
-    )
-    return np.fromiter(cells, object, len(column))
+        return column.to_numpy()
+    if not pd.api.types.is_string_dtype(column):  # truth values, or numbers with text far down
+        mixed = (cell if type(cell) is float else unguarded(str(cell)) for cell in column)
+        return np.fromiter(mixed, object, len(column))
+    cells = column.to_numpy(object, copy=True, na_value="")
+    for row in np.flatnonzero(column.str.startswith("'", na=False)):
+        cells[row] = unguarded(cells[row])
+    return cells

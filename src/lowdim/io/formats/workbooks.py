@@ -13,7 +13,7 @@ from lowdim.errors import TooLargeError
 from lowdim.io import limits
 from lowdim.io.formats import parsing
 from lowdim.io.names import position_of
-from lowdim.io.tables.cells import Cell
+from lowdim.io.tables.cells import Cell, is_blank
 from lowdim.io.tables.finder import top_rows
 
 
@@ -24,14 +24,11 @@ class SheetGrid:
         self.name, self._rows = name, rows
         self.notes = [f"sheet {name!r}"]
         self.width = max(map(len, rows), default=0)
-        self.top = rows[: top_rows(self.width) + 8]
+        self.top = rows[: top_rows(self.width)]
 
     def columns(self, start: int, decimal: str, as_text: Collection[int]) -> list[Array]:
         padded = (row + [np.nan] * (self.width - len(row)) for row in self._rows[start:])
-        return [
-            np.array(cells, dtype=object if str in map(type, cells) else None)
-            for cells in zip(*padded, strict=True)
-        ]
+        return [_column(cells) for cells in zip(*padded, strict=True)]
 
 
 def sheet_grids(path: Path, choice: str | None) -> list[SheetGrid]:
@@ -55,6 +52,12 @@ def sheet_grids(path: Path, choice: str | None) -> list[SheetGrid]:
                 )
                 grids.append(SheetGrid(name, [[_cell(value) for value in row] for row in rows]))
             return grids
+
+
+def _column(cells: tuple[Cell, ...]) -> Array:
+    if str not in map(type, cells):
+        return np.array(cells)
+    return np.array(["" if is_blank(cell) else cell for cell in cells], object)
 
 
 def _cell(value: object) -> Cell:

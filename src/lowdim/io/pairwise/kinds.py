@@ -34,7 +34,7 @@ def judged_kind(tables: list[Floats], heading: str) -> str:
         return "distances"
     if is_hollow and trend < -0.1 and all(map(_obeys_triangle_inequality, samples)):
         return "distances"
-    if trend > _PLAIN_TREND:
+    if trend > _PLAIN_TREND and len(samples[0]) >= _FEWEST_OBJECTS:
         raise InputError(
             "The table looks like similarities: objects with alike rows have large entries. "
             "Pass --kind similarities to convert them, or else --kind distances or --kind points."

@@ -65,32 +65,26 @@ def _subjects(
     table: Table, subject: int, columns: list[int], options: ReadOptions, is_declared: bool
 ) -> list[Square]:
     """A name may be written only on its first row, as a merged cell leaves it."""
-    cells = pd.Series(table.columns[subject]).replace("", np.nan).ffill()
-    codes, names = pd.factorize(cells, use_na_sentinel=False)
+    if len(columns) != 3 and len(set(table.columns[subject][: len(columns) + 2])) > 4:
+        return []  # no subject has enough rows for a square
+    cells = pd.Series(table.text(subject), dtype=object)
+    codes, names = pd.factorize(cells.where(cells != "").ffill(), use_na_sentinel=False)
     if 2 * len(names) > len(codes):
         return []
     squares: list[Square] = []
     for code in range(len(names)):
-        part = (
-            table.rows(np.flatnonzero(codes == code))
-            if _could_fit(np.sum(codes == code), columns)
-            else None
-        )
-        square = part and _square_of(part, columns, options, is_declared)
-        if not part or not square:
-            if squares and all(earlier.is_plain for earlier in squares):
+        rows = np.flatnonzero(codes == code)
+        square = _square_of(table.rows(rows), columns, options, is_declared)
+        if square is None or not (square.is_plain or is_declared or _is_hollow(square)):
+            if squares and squares[0].labels:
                 raise InputError(
                     f"The rows of subject {names[code]!r} are no full table, as those above are."
                 )
             return []
-        square.subject = part.text(subject)[0]
+        square.subject = cells[rows[0]]
         square.notes.append(f"subjects from column {table.names[subject]!r}")
         squares.append(square)
     return squares
-
-
-def _could_fit(n_rows: int, columns: list[int]) -> bool:
-    return len(columns) == 3 or n_rows <= len(columns) + 1
 
 
 def _square_of(
@@ -98,17 +92,11 @@ def _square_of(
 ) -> Square | None:
     if options.columns:
         chosen = positions_of(options.columns, table.names)
-        columns = (
-            chosen
-            if len(chosen) == 3
-            else [j for j in columns if j in chosen or not table.numeric[j]]
-        )
+        with_labels = [j for j in columns if j in chosen or not table.numeric[j]]
+        columns = chosen if len(chosen) == 3 else with_labels
     n_text = sum(not table.numeric[j] for j in columns)
-    if (
-        len(columns) == 3
-        and (n_text == 2 or len(table.lines) > 4)
-        and (square := from_pairs(table, columns, is_declared))
-    ):
+    could_be_pairs = len(columns) == 3 and (n_text == 2 or len(table.lines) > 4)
+    if could_be_pairs and (square := from_pairs(table, columns, is_declared)):
         return square
     if not columns or abs(len(table.lines) - len(columns) + n_text) > 2 + (n_text > 1):
         return None
@@ -139,9 +127,8 @@ def _label_column(table: Table, columns: list[int], options: ReadOptions) -> int
         for j in dict.fromkeys([*text, columns[0], columns[-1]]):
             others = [table.header[k] for k in columns if k != j]
             cells = table.text(j)
-            if len(set(cells)) == len(cells) and matched(cells, others).count(None) <= (
-                len(cells) > 4
-            ):
+            spare = 1 if len(cells) > 4 else 0  # a triangle's last object may have no column
+            if len(set(cells)) == len(cells) and matched(cells, others).count(None) <= spare:
                 return j
     if text:
         return text[0]

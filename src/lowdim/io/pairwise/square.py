@@ -53,8 +53,10 @@ def is_symmetric(values: Floats) -> bool:
         return bool(not sample.diagonal().any() and (below == above).all())
     if np.nan_to_num(below).any() != np.nan_to_num(above).any():
         return True
-    # Zeros agree by chance in a sparse table of counts.
-    compared = np.isfinite(below) & np.isfinite(above) & ((below != 0) | (above != 0))
+    # In a table of counts or of ticks, the commonest value agrees by chance.
+    entries, counts = np.unique(below, return_counts=True)
+    common = entries[counts.argmax()]
+    compared = np.isfinite(below) & np.isfinite(above) & ((below != common) | (above != common))
     return bool(compared.any() and np.isclose(below, above, 1e-3, 0)[compared].mean() > 0.65)
 
 
@@ -106,7 +108,7 @@ def _by_labels(values: Floats, rows: list[str], columns: list[str]) -> Square | 
     if len(strays) <= 1 and len(labels) <= len(columns) + 1:
         table = np.full((len(labels), len(labels)), np.nan)
         table[np.ix_(np.array(matched(rows, labels)), np.array(matched(columns, labels)))] = values
-        if np.isnan(table + table.T)[np.triu_indices(len(table), 1)].all():
+        if (np.isnan(table) | np.isnan(table.T))[np.triu_indices(len(table), 1)].all():
             return Square(table, labels, True)
     if len(rows) == len(columns) and all(place in (j, None) for j, place in enumerate(places)):
         return Square(values, rows, True, notes=[f"columns {listed(strays)} matched by position"])

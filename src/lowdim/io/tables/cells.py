@@ -36,6 +36,8 @@ def is_missing(cell: Cell) -> bool:
 
 def is_number(cell: Cell) -> bool:
     """Whether the cell is a number with either decimal mark."""
+    if isinstance(cell, str) and cell.removeprefix("-").replace(".", "", 1).isdecimal():
+        return True
     return number_in(cell, ".") is not None or number_in(cell, ",") is not None
 
 

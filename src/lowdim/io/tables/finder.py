@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -34,7 +35,7 @@ class Grid(Protocol):
 
 def top_rows(width: int) -> int:
     """How many rows `Grid.top` should hold."""
-    return min(max(40_000 // max(width, 1), 8), 300)
+    return min(max(40_000 // max(width, 1), 12), 300)
 
 
 def find_table(grid: Grid, options: ReadOptions, known_names: Collection[str] = ()) -> Table | None:
@@ -44,7 +45,7 @@ def find_table(grid: Grid, options: ReadOptions, known_names: Collection[str] = 
     if not body:
         return None
     header = _column_names(top, body, grid) if top else None
-    samples = (row.cells[j] for row in body for j in row.numbers)
+    samples = [row.cells[j] for row in body for j in islice(row.numbers, 200)]
     decimal = options.decimal or decimal_mark(samples, grid.separator)
 
     start = body[0].index
@@ -53,7 +54,7 @@ def find_table(grid: Grid, options: ReadOptions, known_names: Collection[str] = 
     table = Table(header, columns, lines, grid.name, decimal, list(grid.notes))
     if decimal == ",":
         table.notes.append("decimal commas")
-    elif any("," in row.text(j) for row in body for j in row.numbers):
+    elif any("," in text_of(cell) for cell in samples):
         table.notes.append("commas read as thousands separators")
     if skipped := [row.index + 1 for row in rows if row.index < start and row is not top]:
         table.notes.append(_rows_skipped(skipped, "above"))
@@ -71,19 +72,10 @@ def _column_names(top: Row, body: list[Row], grid: Grid) -> list[str]:
         elif names[0].startswith("# "):
             names[0] = names[0][2:]
     # R, and anyone who aligns a table with spaces, gives the row labels no name.
-    first_labels = [row.text(0) for row in body[:3]]
-    extents = [row.extent for row in body]
-    if (
-        (len(body) > 1 and names[0] and names[: len(first_labels)] == first_labels)
-        or (
-            len(body) > 1
-            and names[0]
-            and names[1:3] == first_labels[:2]
-            and extents[0] == 2
-            and len(names) == grid.width - 1
-        )
-        or np.median(extents) == len(names) + 1
-    ):
+    labels = [row.text(0) for row in body[:3]]
+    opens_square = len(labels) > 1 and names[0] and names[: len(labels)] == labels
+    opens_triangle = names[0] and names[1:3] == labels[:2] and len(names) == grid.width - 1
+    if opens_square or opens_triangle or np.median([row.extent for row in body]) == len(names) + 1:
         names.insert(0, "")
     grid.width = max(grid.width, len(names))
     return names + [""] * (grid.width - len(names))
@@ -97,7 +89,12 @@ def _spelled_columns(header: list[str] | None, body: list[Row], options: ReadOpt
         if names_identifier(name) or name.casefold() in chosen or (j == 0 and not name):
             spelled.add(j)
     for row in body:
-        spelled |= row.words | {j for j in row.numbers if re.fullmatch(r"0\d+", row.text(j))}
+        padded = (
+            j
+            for j in row.numbers
+            if str(row.cells[j]).isdecimal() and re.match(r"0\d", row.text(j))
+        )
+        spelled.update(row.words, padded)
     return spelled
 
 
@@ -155,14 +152,15 @@ def _is_sum(table: Table, index: int, column: int) -> bool:
 def _check_overhang(table: Table, body: list[Row]) -> None:
     """A stray separator moves every later cell of its row into the wrong column."""
     last = max(row.extent for row in body) - 1
-    is_named = table.header is not None and bool(table.header[last])
-    if table.header is None or is_named or not table.header[last - 1]:
+    is_short = 2 * sum(len(row.cells) == last for row in body) > len(body)
+    is_unnamed = table.header and table.header[last - 1] and not table.header[last]
+    if not (is_unnamed if table.header else is_short):
         return
     filled = np.flatnonzero(~table.blanks(last))
-    if 0 < 2 * len(filled) < len(table.lines) and table.text(0)[-1] not in table.header:
+    if 0 < 2 * len(filled) < len(table.lines) and table.text(0)[-1] not in (table.header or []):
         raise InputError(
-            f"{table.place(filled[0], last)} lies beyond the last column name. Look for a stray "
-            "separator in that row, or give the column a name."
+            f"{table.place(filled[0], last)} lies beyond the last column of the other rows. Look "
+            "for a stray separator in that row, or give the column a name."
         )
 
 

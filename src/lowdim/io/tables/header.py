@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 import numpy as np
 
@@ -37,9 +37,7 @@ def split_header(
         return (None, rows) if has_header is False else (rows[0], rows[1:])
 
     def is_wordy(row: Row) -> bool:
-        return row.text(0).startswith("# ") or (
-            len(row.words & numeric) > len(row.numbers & numeric)
-        )
+        return _is_comment(row) or len(row.words & numeric) > len(row.numbers & numeric)
 
     with_numbers = [row for row in rows if row.numbers & numeric and not is_wordy(row)] or rows[-1:]
     # Details such as "Rows: 47" hold numbers too, but are narrower than the table.
@@ -55,11 +53,13 @@ def split_header(
         row
         for row in above
         if len(row.cells) >= shortest
+        and not (_is_comment(row) and len(row.filled) - (row.text(0) == "#") != extent)
         and len(row.filled) + (not row.text(0)) >= min(wide, max(width - 1, min(width, 2)))
     ]
     if candidates and has_header is not False:
         header = max(reversed(candidates), key=lambda row: _fit_as_header(row, extent))
-        return header, rows[rows.index(candidates[-1]) + 1 :]
+        below = rows[rows.index(header) + 1 :]
+        return header, list(dropwhile(lambda row: _holds_units(row, rows[first], numeric), below))
 
     body = rows[_start_below_titles(rows, first, above) :]
     if has_header is None and known_names:
@@ -82,6 +82,19 @@ def _numeric_columns(rows: list[Row]) -> set[int]:
     return {j for j, surplus in balance.items() if surplus >= 0}
 
 
+def _is_comment(row: Row) -> bool:
+    return row.text(0).partition(" ")[0] == "#"
+
+
+def _holds_units(row: Row, data: Row, numeric: set[int]) -> bool:
+    """Whether a row under the header has neither numbers nor a label, as units and rules do."""
+    if row is data:
+        return False
+    if _is_comment(row) or (row.text(0).strip("([").lower().startswith("unit") and not row.numbers):
+        return True
+    return not (row.numbers or row.words - numeric) and bool(row.words or data.words)
+
+
 def _fit_as_header(row: Row, extent: int) -> tuple[bool, int]:
     """Names are many and distinct; group names and units repeat, and titles overhang."""
     names = {row.text(j) for j in row.filled} - {"#"}
@@ -94,7 +107,8 @@ def _start_below_titles(rows: list[Row], first: int, wordy: list[Row]) -> int:
     while start:
         row, below = rows[start - 1], rows[start]
         is_step = len(row.filled) == len(below.filled) - 1 and _is_staircase(rows[start - 1 :])
-        is_apart = len(row.filled) == 1 or row.index < below.index - 1
+        is_lone = len(row.filled) == 1 and (not row.numbers or len(row.cells) == 1)
+        is_apart = is_lone or row.index < below.index - 1
         if is_step and not row.numbers and len(below.numbers) == 1:
             is_step = below.text(min(below.numbers)).strip("0.,") not in ("", "1")  # no diagonal
         if row in wordy or (is_apart and not is_step):
@@ -151,6 +165,8 @@ def _stands_out(top: Row, sequence: list[float], rest: list[Row]) -> bool:
         return True
     if is_even and len(sequence) > 7 and not rising:
         return True
+    if sequence == [0, 1] and not any(_is_fraction(top.text(j)) for j in top.filled):
+        return bool(np.mean(below % 1 != 0) > 0.5) and _ask(top)
     is_odd_one = (is_even and sequence[0] in (0, 1)) or len(sequence) > 5
     return is_odd_one and 2 * rising < len(rest) and _ask(top)
 

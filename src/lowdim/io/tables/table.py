@@ -1,6 +1,7 @@
 """A table that has been found: named columns of cells that know where they came from."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import mode
@@ -20,6 +21,7 @@ from lowdim.io.tables.cells import (
     text_of,
     unit_of,
 )
+from lowdim.runners import current_runner, running, spans
 
 _IDENTIFIER = re.compile(
     r"(?i:labels?|names?|id|idx|index|key|no\.?|nr\.?|#|row|rows|row[._ ]?names?|unnamed: \d+"
@@ -60,7 +62,8 @@ class Table:
         return replace(self, columns=columns, lines=self.lines[chosen])
 
     def text(self, column: int) -> list[str]:
-        return [text_of(cell) for cell in self.columns[column].tolist()]
+        cells = self.columns[column].tolist()
+        return list(map(str.strip if set(map(type, cells)) == {str} else text_of, cells))
 
     def blanks(self, column: int, rows: Indices | slice = slice(None)) -> Array:
         cells = self.columns[column][rows]
@@ -91,11 +94,13 @@ class Table:
     def matrix(self, columns: list[int]) -> Floats:
         values = np.empty((len(self.lines), len(columns)))
         numbers = [self.numbers(column) for column in columns]
-        for start in range(0, len(values), 4096):  # in tiles, which turn within the cache
-            rows = slice(start, start + 4096)
-            for first in range(0, len(numbers), 64):
-                tile = np.array([cells[rows] for cells in numbers[first : first + 64]], float)
-                values[rows, first : first + 64] = tile.T
+
+        def fill(rows: slice) -> None:
+            for span in spans(len(numbers), 64):  # in tiles, which turn within the cache
+                values[rows, span] = np.array([cells[rows] for cells in numbers[span]], float).T
+
+        with running() if values.size > 10**7 else nullcontext():
+            list(current_runner().map(fill, spans(len(values), 4096)))
         return values
 
     def place(self, row: int, column: int) -> str:
@@ -119,6 +124,6 @@ class Table:
 
 
 def _mostly_numbers(cells: Array) -> bool:
-    sample = cells[:: max(len(cells) // 2000, 1)]
-    votes = [is_number(cell) for cell in sample if not is_missing(cell)]
-    return 2 * sum(votes) >= len(votes)
+    """Counted by cell and by distinct value, so that a frequent ``<0.1`` hides no measurement."""
+    sample = [cell for cell in cells[:: max(len(cells) // 2000, 1)] if not is_missing(cell)]
+    return any(2 * sum(map(is_number, votes)) >= len(votes) for votes in (sample, set(sample)))
