@@ -48,6 +48,7 @@ FORMS = {
     "separator line": "sep=;\n" + FRAME.to_csv(sep=";"),
     "group names": ",size,,site\n" + CLEAN,
     "units": f"{HEADER}\n,(cm),(n),(deg)\n{BODY}",
+    "no units": f"{HEADER}\n,-,-,-\n{BODY}",
     "blank rows": CLEAN.replace("\nelm", "\n\n,,,\n  \nelm") + "\n\n",
     "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "totals": CLEAN + "Total,33.6,19278,9.125\n",
@@ -69,7 +70,7 @@ def test_each_form_reads_as_the_clean_file(read_text, form):
     assert (data.kind, data.labels, data.columns) == ("points", LABELS, NAMES)
 
 
-@pytest.mark.parametrize("top", ["", "# x y z\n", "My points\n\n", "0 1 2\n"])
+@pytest.mark.parametrize("top", ["", "# x y z\n", "# run 1 2 3\n", "My points\n\n", "0 1 2\n"])
 def test_bare_numbers_keep_every_row_and_every_digit(read_text, top):
     points = np.random.default_rng(0).normal(size=(400, 3))
     text = top + "\n".join(" ".join(map(repr, row)) for row in points.tolist())
@@ -212,10 +213,21 @@ def test_a_mistyped_cell_far_down_is_named(read_text):
         read_text("x,y\n\n" + "1.5,2\n" * 1000 + "3,x\n")
 
 
+@pytest.mark.parametrize("rows", ["a,<5,<5\nb,1,2\nc,3,4\n", "a,1,<5\nb,1,<5\nc,3,<5\nd,2,4\n"])
+def test_values_below_a_detection_limit_cost_no_row_or_column(read_text, rows):
+    with pytest.raises(InputError, match=r"Row 2, .* holds '<5'"):
+        read_text("site,x,y\n" + rows)
+
+
+def test_a_first_row_with_gaps_is_no_title(read_text):
+    assert read_text("1.5,,\n4,5,1\n7,8,1\n3,3,3\n").values.shape == (4, 3)
+
+
+@pytest.mark.parametrize("header", ["x,y\n", ""])
 @pytest.mark.parametrize("rows_above", [5, 1000])
-def test_a_stray_separator_is_refused(read_text, rows_above):
+def test_a_stray_separator_is_refused(read_text, header, rows_above):
     with pytest.raises(InputError, match="stray separator"):
-        read_text("x,y\n" + "1.5,2\n" * rows_above + "3,5,4\n1.5,2\n")
+        read_text(header + "1.5,2\n" * rows_above + "3,5,4\n1.5,2\n")
 
 
 @pytest.mark.parametrize("text", ["", "\n\n", "a,b,c\n", "a,b\nc,d\ne,f\n"])
