@@ -1,5 +1,6 @@
 """The cores and memory that a fit may use."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from lowdim.config.settings import get_config, parse_size
 from lowdim.errors import TooLargeError
 
+_SMALL_JOB = 2**24
 # Each version of control groups has its own folder, and names for limit, use and reclaimable cache.
 _CONTROL_GROUPS = {
     "": ("", "memory.max", "memory.current", "inactive_file"),
@@ -32,10 +34,11 @@ def _core_count() -> int:
     return joblib.cpu_count()
 
 
-def memory_budget() -> int:
-    """Bytes that a fit may spend on keeping what it could recompute."""
-    memory = get_config().memory
-    return available_memory() // 2 if memory is None else parse_size(memory)
+def memory_budget(wanted: float = math.inf) -> int:
+    """Bytes that a fit may use. A small job need not ask the system, which takes a while."""
+    if (memory := get_config().memory) is not None:
+        return parse_size(memory)
+    return 2 * _SMALL_JOB if wanted <= _SMALL_JOB else available_memory() // 2
 
 
 def available_memory(root: Path = Path("/")) -> int:
@@ -63,7 +66,7 @@ def _room_in_control_groups(root: Path) -> Iterator[int]:
 
 def check_fits(size: int, what: str, remedy: str, *, budgeted: bool = True) -> None:
     """Refuse an allocation beyond the budget or, for one the user asked for, beyond the machine."""
-    room = memory_budget() if budgeted else available_memory()
+    room = memory_budget(size) if budgeted else available_memory()
     if size > room:
         limit = "the memory budget is" if budgeted else "the memory available is"
         raise TooLargeError(

@@ -15,7 +15,7 @@ import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.config import memory_budget
-from lowdim.distances.pairs import ALL, CompleteDistances, TableDistances
+from lowdim.distances.pairs import ALL, CompleteDistances, TableDistances, is_run
 from lowdim.kernels import device
 from lowdim.runners import current_runner, spans
 
@@ -46,7 +46,10 @@ class RowSource(Protocol):
         """The distance that an entry of 1 stands for."""
 
     def block(self, rows: Indices, buffer: Array) -> Array:
-        """The rows as the columns of an n x len(rows) array, which may be built in ``buffer``."""
+        """The rows as the columns of an n x len(rows) array, which may be built in ``buffer``.
+
+        Its last axis is contiguous.
+        """
 
 
 @dataclass(frozen=True)
@@ -62,16 +65,20 @@ class DistanceRows:
 
     @property
     def block_rows(self) -> int:
-        return 128
+        # A view of a table is a band of its columns, which is read fastest when it is wide.
+        return 512 if self._is_view else 64
 
     @property
     def block_bytes(self) -> int:
-        is_view = isinstance(self.distances, TableDistances) and len(self.distances.table) == self.n
-        return 0 if is_view else 8 * self.n * self.block_rows
+        return 0 if self._is_view else 8 * self.n * self.block_rows
+
+    @property
+    def _is_view(self) -> bool:
+        return isinstance(self.distances, TableDistances) and len(self.distances.table) == self.n
 
     def block(self, rows: Indices, buffer: Array) -> Array:
-        if isinstance(self.distances, TableDistances):
-            return self.distances.tile(rows, ALL).T
+        if isinstance(self.distances, TableDistances) and not (self._is_view and is_run(rows)):
+            return np.ascontiguousarray(self.distances.tile(rows, ALL).T)
         return self.distances.tile(ALL, rows)
 
 
@@ -83,7 +90,7 @@ class RowBlocks:
     ) -> None:
         self.source, self.stage = source, stage
         self.rows = np.arange(source.n) if rows is None else rows
-        budget = memory_budget() if budget is None else budget
+        budget = memory_budget(8 * source.n**2) if budget is None else budget
         self._sample_budget = min(budget // 4, self._sample_size() * source.n * 8)
         self._blocks = current_runner().blocks(
             source.block,

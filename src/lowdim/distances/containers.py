@@ -16,7 +16,7 @@ _LARGEST = 1e100
 def as_numbers(X: Any, *, table: bool = False, min_rows: int = 1) -> Points:
     """A row-major float64 array or a CSR array. A table may also be float32 or condensed."""
     if np.ma.isMaskedArray(X):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
         numbers = check_array(
             X,
@@ -52,7 +52,9 @@ def check_points(points: Points, allow_nan: bool) -> None:
     values = points.data if sparse.issparse(points) else points
     largest = max(values.max(initial=0), -values.min(initial=0))
     if 0 < largest < 1 / _LARGEST:
-        raise InputError(f"The largest value is {largest:g}, too small to square. Rescale the data.")
+        raise InputError(
+            f"The largest value is {largest:g}, too small to square. Rescale the data."
+        )
     if largest <= _LARGEST:
         return
     faulty = np.abs(values) > _LARGEST if allow_nan else ~(np.abs(values) <= _LARGEST)
@@ -60,7 +62,9 @@ def check_points(points: Points, allow_nan: bool) -> None:
         row, column = first_cell(points, faulty)
         value = points[row, column]
         cause = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}"
-        remedy = "Rescale the data." if np.isfinite(value) else "Remove the row or fill the value in."
+        remedy = (
+            "Rescale the data." if np.isfinite(value) else "Remove the row or fill the value in."
+        )
         raise InputError(f"Row {row}, column {column} (counting from 0) holds {cause}. {remedy}")
 
 

@@ -24,6 +24,14 @@ class Duplicates:
         is_first = first_copies == np.arange(len(first_copies))
         return cls(np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_copies])
 
+    def within(self, groups: Indices | None) -> "Duplicates":
+        """The same, but with equal rows of different groups kept apart."""
+        if groups is None or not self.found:
+            return self
+        keys = self.point_of_row * (groups.max() + 1) + groups
+        _, first_rows, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        return Duplicates.from_first_copies(first_rows[inverse])
+
     @property
     def counts(self) -> Floats:
         return np.bincount(self.point_of_row).astype(np.float64)

@@ -58,14 +58,16 @@ class TrainingTable:
 
     def measure(self, X: Any) -> tuple[Distances, Indices]:
         table = as_numbers(X, table=True)
+        if table.ndim == 2:
+            (_check_edges if sparse.issparse(table) else check_entries)(table)
         if table.ndim != 2 or table.shape[1] != self.n_features:
             raise InputError(
-                f"Expected one row for each new object, with its distances to the "
-                f"{self.n_features} training objects; got shape {table.shape}. Reshape your data."
+                f"X has {table.shape[-1]} features, but lowdim is expecting {self.n_features} "
+                "features as input, in two dimensions. Reshape your data to one row for each new "
+                "object, holding its distances to the training objects."
             )
         equals = np.full(table.shape[0], -1)
         if sparse.issparse(table):
-            _check_edges(table)
             rows = np.arange(table.shape[0])
             edges = _merged_edges(table, rows, self.duplicates.point_of_row).tocoo()
             equals[edges.row[edges.data == 0]] = edges.col[edges.data == 0]
@@ -73,14 +75,15 @@ class TrainingTable:
 
         if order := column_order(labels_of(X, "columns"), self.labels):
             table = table[:, order]
-        check_entries(table)
         table = np.maximum(table, 0) if table.min() < 0 else table
         rows, columns = np.nonzero(table == 0)
         points = self.duplicates.point_of_row[columns]
         # Distinct objects may be at distance 0, so the most similar row is assigned last.
         by_likeness = np.argsort(-np.abs(fingerprints(table)[rows] - self.prints[points]))
         equals[rows[by_likeness]] = points[by_likeness]
-        return TableDistances(table, np.arange(len(table)), self.duplicates.first_rows, False), equals
+        return TableDistances(
+            table, np.arange(len(table)), self.duplicates.first_rows, False
+        ), equals
 
 
 @dataclass(frozen=True)
@@ -100,12 +103,17 @@ def dataset(
     metric: str | Callable[..., float] = "euclidean",
     p: float = 2,
     metric_params: Mapping[str, Any] | None = None,
+    *,
+    classes: Indices | None = None,
 ) -> Dataset:
-    """Check points or, with ``metric="precomputed"``, a table or sparse graph of distances."""
+    """Check points or, with ``metric="precomputed"``, a table or sparse graph of distances.
+
+    Given ``classes``, numbered from 0, equal points are merged only within a class.
+    """
     if not isinstance(metric_params or {}, Mapping):
         raise InputError(f"metric_params must be a dict; got {metric_params!r}.")
     if metric != "precomputed":
-        return _from_points(X, metric, p, metric_params or {})
+        return _from_points(X, metric, p, metric_params or {}, classes)
     if unknown := set(metric_params or ()) - {"symmetrize"}:
         raise InputError(f"With a table, metric_params takes only 'symmetrize'; got {unknown}.")
     if sparse.issparse(X):
@@ -120,7 +128,9 @@ def dataset(
     return _from_table(checked_table(table, labels or columns, symmetrize), labels or columns)
 
 
-def _from_points(X: Any, name: Any, p: float, params: Mapping[str, Any]) -> Dataset:
+def _from_points(
+    X: Any, name: Any, p: float, params: Mapping[str, Any], classes: Indices | None
+) -> Dataset:
     given = as_numbers(X, min_rows=2)
     n_rows, n_features = given.shape
     # Dense products are faster unless the rows are long and nearly empty.
@@ -135,7 +145,7 @@ def _from_points(X: Any, name: Any, p: float, params: Mapping[str, Any]) -> Data
         )
     metric = fit_metric(name, p, params, given)
     points = metric.prepare(_without_zeros(given))
-    duplicates = equal_rows(points)
+    duplicates = equal_rows(points).within(classes)
     if duplicates.found:
         points = points[duplicates.first_rows]
     elif points is given and isinstance(given, np.ndarray) and given.flags.writeable:
@@ -165,7 +175,8 @@ def _looks_like_table(points: Points) -> bool:
 
 
 def _from_table(table: Array, labels: list[str] | None) -> Dataset:
-    table = table.T if table.flags.f_contiguous else table  # the same matrix, read along its rows
+    # Being symmetric, a column-major table needs no copy.
+    table = np.ascontiguousarray(table.T if table.flags.f_contiguous else table)
     duplicates = equal_rows(table)
     distinct = duplicates.first_rows
     training = TrainingTable(duplicates, labels, fingerprints(table)[distinct])
@@ -216,4 +227,6 @@ def shortest_edges(shape: tuple[int, int], rows: Array, columns: Array, lengths:
     kept = order[firsts]
     starts = np.searchsorted(rows[kept], np.arange(shape[0] + 1))
     # SciPy's graph routines take only 32-bit indices.
-    return sparse.csr_array((lengths, columns[kept].astype(np.int32), starts.astype(np.int32)), shape)
+    return sparse.csr_array(
+        (lengths, columns[kept].astype(np.int32), starts.astype(np.int32)), shape
+    )

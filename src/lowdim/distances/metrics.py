@@ -26,6 +26,7 @@ _ALIASES = {
     "infinity": "chebyshev",
     "matching": "hamming",
     "p": "minkowski",
+    "squaredeuclidean": "sqeuclidean",
 }
 _MINKOWSKI = {"cityblock": 1.0, "euclidean": 2.0, "chebyshev": np.inf}
 
@@ -186,7 +187,11 @@ def dense(points: Points, purpose: str) -> Floats:
 
 def _option(params: dict[str, Any], key: str, shape: tuple[int, ...]) -> Floats:
     value = np.asarray(params.pop(key), np.float64)
-    if value.shape != shape or not np.isfinite(value).all() or (value.ndim == 1 and value.min() < 0):
+    if (
+        value.shape != shape
+        or not np.isfinite(value).all()
+        or (value.ndim == 1 and value.min() < 0)
+    ):
         raise InputError(
             f"metric_params[{key!r}] must have shape {shape}, with finite values and no negative "
             f"weight or variance; got shape {value.shape}."
@@ -246,7 +251,9 @@ def _on_sphere(points: Floats) -> Floats:
         raise InputError("metric='haversine' needs two columns: latitude and longitude in radians.")
     latitude, longitude = points.T
     across = np.cos(latitude)
-    return np.column_stack([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)])
+    return np.column_stack(
+        [across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
+    )
 
 
 def _sparse_squares(left: Points, right: Points) -> Floats:

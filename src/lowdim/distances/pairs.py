@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from lowdim.arrays import Array, Indices, Points, Sparse
-from lowdim.distances.metrics import Metric
+from lowdim.distances.metrics import Metric, dense
 from lowdim.errors import InputError
 
 Selection: TypeAlias = slice | Indices
@@ -34,10 +34,11 @@ class PointDistances:
         if not 0 <= tile.min() <= tile.max() < np.inf:
             row, column = np.argwhere(~((tile >= 0) & (tile < np.inf)))[0]
             if not -1e-12 < tile[row, column] < 0:  # as 1 - cosine may round
+                pair = _brief(self.left[rows][[row]]), _brief(self.right[columns][[column]])
                 raise InputError(
-                    f"The metric gives {tile[row, column]:g} for the rows {self.left[rows][row]} "
-                    f"and {self.right[columns][column]}; a distance must be finite and not "
-                    "negative. Remove such rows or choose another metric."
+                    f"The metric gives {tile[row, column]:g} for the rows {' and '.join(pair)}; a "
+                    "distance must be finite and not negative. Remove such rows or choose another "
+                    "metric."
                 )
             np.maximum(tile, 0, out=tile)
         return tile
@@ -95,7 +96,13 @@ CompleteDistances: TypeAlias = PointDistances | TableDistances
 Distances: TypeAlias = CompleteDistances | GraphDistances
 
 
+def _brief(row: Points) -> str:
+    return np.array2string(dense(row, "a message")[0], threshold=6, precision=4)
+
+
+def is_run(indices: Indices) -> bool:
+    return bool((indices[1:] - indices[:-1] == 1).all())
+
+
 def _as_run(indices: Indices) -> Selection:
-    if (np.diff(indices) == 1).all():
-        return slice(indices[0], indices[-1] + 1)
-    return indices
+    return slice(indices[0], indices[-1] + 1) if is_run(indices) else indices

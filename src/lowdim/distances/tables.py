@@ -28,6 +28,8 @@ def checked_table(
     if table.ndim == 1:
         table = _from_condensed(table)
     if table.ndim != 2 or table.shape[0] != table.shape[1]:
+        if table.ndim == 2:
+            check_entries(table)
         raise InputError(
             f"A table of distances must be square or condensed; got shape {table.shape}. "
             "For points, leave out metric='precomputed' (or pass --kind points)."
@@ -115,4 +117,4 @@ def _symmetric(table: Array, labels: Sequence[str] | None, tolerance: float) -> 
 def _cell(row: int | np.intp, column: int | np.intp, labels: Sequence[str] | None) -> str:
     if labels is None:
         return f"row {row}, column {column}"
-    return f"row {labels[row]!r}, column {labels[column]!r}"
+    return f"row {labels[int(row)]!r}, column {labels[int(column)]!r}"

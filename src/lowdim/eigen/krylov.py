@@ -27,7 +27,8 @@ class Eigenpairs(NamedTuple):
 
 
 def block_size(n: int, count: int) -> int:
-    return min(n, max(2 * count + 8, 16 if n < 30_000 else 32))
+    """Narrow blocks do the least work; wide ones need fewer passes, if the rows are recomputed."""
+    return min(n, max(4 * (count // 2 + 1), 8 if n < 30_000 else 24))
 
 
 def largest(
@@ -40,7 +41,7 @@ def largest(
     """
     n, width = start.shape
     basis = np.linalg.qr(start)[0]
-    products = apply(basis)
+    products, last_errors = apply(basis), np.full(width, np.inf)
     for _ in range(_MAX_PASSES):
         values, rotation = np.linalg.eigh(basis.T @ products)
         values, rotation = values[::-1], rotation[:, ::-1]
@@ -50,10 +51,11 @@ def largest(
         errors, shares = np.linalg.norm(residuals, axis=0), values[:width] / norm
         # The error of a vector is about its residual over the gap to what lies outside the block.
         gaps = np.maximum(shares - max(shares[-1], 0), 0.01 * shares)
-        converged = (errors <= np.maximum(tolerance * gaps, _ROUNDING)) | (
-            np.abs(shares) + errors < zero
-        )
-        converged |= (shares < 0) & (errors <= -tolerance * shares)
+        converged = errors <= np.maximum(tolerance * np.abs(gaps), _ROUNDING)
+        converged |= np.abs(shares) + errors < zero
+        # A far outlier raises the rounding noise of the products, and the errors stall at it.
+        converged |= (errors < 1000 * _ROUNDING) & (errors > 0.9 * last_errors)
+        last_errors = errors
         if converged[:count].all() or basis.shape[1] == n:
             break
         if basis.shape[1] >= _MAX_BLOCKS * width and n > 2 * _MAX_BLOCKS * width:

@@ -1,5 +1,6 @@
 """What every estimator shares: scikit-learn's contract, and the way in and out of a fit."""
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any, Self
 
@@ -41,10 +42,17 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             triangular, condensed or labelled) or a sparse neighbour graph.
         y : ignored
         """
+        return self._fit(X, lambda: self._read(X), self._embed)
+
+    def _read(self, X: Any, **how: Any) -> Dataset:
+        return dataset(X, self.metric, getattr(self, "p", 2), self.metric_params, **how)
+
+    def _fit(self, X: Any, read: Callable[[], Dataset], embed: Callable[[Dataset], Floats]) -> Self:
+        """The body of ``fit``, for methods whose ``fit`` takes more than X."""
         check_count("n_components", self.n_components)
         with self._running():
-            data = dataset(X, self.metric, getattr(self, "p", 2), self.metric_params)
-            coordinates = self._embed(data)
+            data = read()
+            coordinates = embed(data)
         self._training = data.training
         self._coordinates = coordinates
         self.embedding_ = coordinates[data.duplicates.point_of_row]
@@ -53,9 +61,9 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         _warn_of_empty_axes(coordinates)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Floats:
         """Compute the map and return its coordinates, one row for each row of X."""
-        return self.fit(X, y).embedding_.copy()
+        return self.fit(X, y, **fit_params).embedding_.copy()
 
     def transform(self, X: Any) -> Floats:
         """Place new points on the map. A row equal to a training row takes its coordinates.
@@ -67,7 +75,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             distances to the training objects.
         """
         check_is_fitted(self)
-        if isinstance(self._training, TrainingPoints):  # a table's columns are matched by label
+        if isinstance(self._training, TrainingPoints):  # a table's columns may come in any order
             numbers = as_numbers(X)
             validate_data(self, X, reset=False, skip_check_array=True)
             X = numbers
@@ -103,4 +111,6 @@ def _warn_of_empty_axes(coordinates: Floats) -> None:
     if filled == 0:
         warn("All rows are equal, or at distance zero, so every coordinate is zero.")
     elif filled < asked:
-        warn(f"The data fills only {filled} of the {asked} dimensions asked for; the rest are zero.")
+        warn(
+            f"The data fills only {filled} of the {asked} dimensions asked for; the rest are zero."
+        )

@@ -1,6 +1,6 @@
 """Isomap: classical scaling of shortest paths in the neighbour graph.
 
-Tenenbaum, de Silva and Langford (2000); the conformal variant is from de Silva and Tenenbaum (2002).
+Tenenbaum, de Silva and Langford (2000); conformal variant: de Silva and Tenenbaum (2002).
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Conformal edges: each divided by √(Mi·Mj), where M is a point's mean distance to its neighbours."""
+"""Conformal edges: each divided by √(Mi·Mj), M being a point's mean distance to neighbours."""
 
 import numpy as np
 
@@ -12,7 +12,9 @@ def local_scales(graph: NeighborGraph) -> Floats:
     """M for each point. One that chose no neighbour takes it from the edges that reach it."""
     n, edges = len(graph.labels), graph.edges.tocoo()
     scales = mean_distances(graph.neighbors, n)
-    scales = np.where(scales > 0, scales, mean_distances(Pairs(edges.row, edges.col, edges.data), n))
+    scales = np.where(
+        scales > 0, scales, mean_distances(Pairs(edges.row, edges.col, edges.data), n)
+    )
     return np.where(scales > 0, scales, scales.mean() or 1)
 
 

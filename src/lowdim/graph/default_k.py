@@ -3,7 +3,7 @@
 An edge between two folds shortens a large share of all geodesics at once, so we follow sampled
 geodesics as k falls from 12 and note each abrupt change. An edge across a gap in the sample changes
 them just as abruptly, but does good. The two differ in that a short circuit bends the geodesics
-away from any flat arrangement, while closing a gap straightens them.
+far from any flat arrangement, and closing a gap does not.
 """
 
 import numpy as np
@@ -12,12 +12,14 @@ from lowdim.arrays import Array, Floats, Indices, Sparse
 from lowdim.graph.neighborhoods import ranks, undirected
 from lowdim.graph.search import Pairs
 from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
-from lowdim.runners import aligned_buffers, current_runner
+from lowdim.runners import current_runner
 
 MOST = 12
 _FEWEST = 4
 _ABRUPT = 1.8
 """One more neighbour seldom shortens the worst 1% of geodesics by this factor, but for a jump."""
+_STRAIGHTER = 0.65
+"""Losing a short circuit leaves under half of the bend; opening a gap, most of it."""
 
 
 def safe_k(pairs: Pairs, n: int) -> int:
@@ -25,7 +27,7 @@ def safe_k(pairs: Pairs, n: int) -> int:
     if n <= MOST + 1:
         return max(n - 1, 1)
     graph = undirected(pairs, n)
-    first_k = undirected(pairs._replace(distances=ranks(pairs) + 1.0), n).data
+    first_k = undirected(pairs._replace(distances=ranks(pairs).astype(np.float64) + 1), n).data
     random = np.random.default_rng(0)
     targets = random.choice(n, min(n, 2000), replace=False)
     sources = targets[: BATCH_BYTES // 8]
@@ -35,34 +37,35 @@ def safe_k(pairs: Pairs, n: int) -> int:
     )
 
     best, above = MOST, next(sampled)
-    reached, least_bent = np.isfinite(above), None
+    best_geodesics = above
     for k, geodesics in zip(sizes[1:], sampled, strict=True):
-        still_reached = np.isfinite(geodesics)
-        if still_reached.sum() < reached.sum():
+        if np.isfinite(geodesics).sum() < np.isfinite(above).sum():
             break
-        if _is_abrupt(geodesics, above) and not _is_opened_ring(geodesics, above):
-            least_bent = _bend(above) if least_bent is None else least_bent
-            if (bend := _bend(geodesics)) < least_bent:
-                best, least_bent = k, bend
+        if _is_abrupt(geodesics, above):
+            bend, best_bend = _bend(geodesics), _bend(best_geodesics)
+            if bend < 0.25 * best_bend and _ends_were_joined(geodesics, above):
+                break  # a ring has been cut open
+            if bend < _STRAIGHTER * best_bend:
+                best, best_geodesics = k, geodesics
         above = geodesics
     return best
 
 
 def _geodesics(k: int, graph: Sparse, first_k: Array, sources: Indices, targets: Indices) -> Floats:
     kept = np.flatnonzero(first_k <= k)
-    flat = Hierarchy.flat(np.searchsorted(kept, graph.indptr), graph.indices[kept], graph.data[kept])
-    [buffer] = aligned_buffers(1, graph.shape[0] * BATCH_BYTES)
-    return device().shortest_paths(flat, Seeds.at(sources), buffer)[targets]
+    flat = Hierarchy.flat(
+        np.searchsorted(kept, graph.indptr), graph.indices[kept], graph.data[kept]
+    )
+    return device().shortest_paths(flat, Seeds.at(sources))[targets]
 
 
 def _is_abrupt(longer: Floats, shorter: Floats) -> bool:
     return bool(np.count_nonzero(longer > _ABRUPT * shorter) > 0.01 * np.isfinite(shorter).sum())
 
 
-def _is_opened_ring(longer: Floats, shorter: Floats) -> bool:
-    """Whether the lost edges joined the two ends of the data, which is then a closed curve."""
+def _ends_were_joined(longer: Floats, shorter: Floats) -> bool:
     reached = np.isfinite(shorter)
-    return bool((longer[reached] - shorter[reached]).max() > 0.85 * longer[reached].max())
+    return bool((longer[reached] - shorter[reached]).max() > 0.8 * longer[reached].max())
 
 
 def _bend(geodesics: Floats) -> float:

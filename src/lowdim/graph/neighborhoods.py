@@ -47,5 +47,7 @@ def mean_distances(pairs: Pairs, n: int) -> Floats:
 
 def undirected(pairs: Pairs, n: int) -> Sparse:
     """The symmetric graph with an edge wherever either end chose the other."""
-    rows, columns, lengths = Pairs.joined([pairs, Pairs(pairs.columns, pairs.rows, pairs.distances)])
+    rows, columns, lengths = Pairs.joined(
+        [pairs, Pairs(pairs.columns, pairs.rows, pairs.distances)]
+    )
     return shortest_edges((n, n), rows, columns, lengths)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import dijkstra
 from lowdim.arrays import Array, Floats, Indices, Sparse
 from lowdim.config import check_fits
 from lowdim.distances.blocks import DistanceRows, RowSource
-from lowdim.distances.pairs import TableDistances
+from lowdim.distances.pairs import TableDistances, is_run
 from lowdim.errors import check_choice
 from lowdim.graph.hierarchy import build_hierarchy, locality_order
 from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
@@ -33,7 +33,7 @@ class Piece:
         if len(vertices) < graph.shape[0]:
             graph = graph[vertices][:, vertices]
         order = locality_order(graph)
-        if (np.diff(order) != 1).any():
+        if not is_run(order):
             graph = graph[order][:, order]
         return cls(vertices[order], graph, build_hierarchy(graph))
 

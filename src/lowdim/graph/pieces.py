@@ -31,7 +31,7 @@ def members(labels: Indices) -> list[Indices]:
 
 
 def links_by_piece(links: Pairs, pieces: list[Indices]) -> Iterator[tuple[int, Pairs]]:
-    """Give each new point to its nearest neighbour's piece, with its links in that one's numbers."""
+    """Give each new point to its nearest neighbour's piece, and renumber its links for it."""
     vertices = np.concatenate(pieces)
     labels, places = np.empty_like(vertices), np.empty_like(vertices)
     labels[vertices] = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
@@ -58,7 +58,7 @@ def bridges(distances: CompleteDistances, labels: Indices, smallest: int) -> lis
         # Two pieces may choose each other, and ties may close a loop: keep a forest.
         by_length = np.argsort(links.distances, kind="stable")
         shape = len(sizes), len(sizes)
-        places = np.argsort(by_length) + 1.0
+        places = np.argsort(by_length).astype(np.float64) + 1
         forest = minimum_spanning_tree(
             shortest_edges(shape, labels[links.rows], labels[links.columns], places)
         )

@@ -50,7 +50,9 @@ def nearest(distances: CompleteDistances, k: int) -> tuple[Floats, Indices]:
         candidates, floors = search.candidates(count)
         ranked = current_runner().map(_ranked, spans(len(pending), _TILE), search, candidates, k)
         values[pending], columns[pending] = map(np.concatenate, zip(*ranked, strict=True))
-        unsure = np.flatnonzero((floors * (1 - _SLACK) <= values[pending, -1]) & (count < n_columns))
+        unsure = np.flatnonzero(
+            (floors * (1 - _SLACK) <= values[pending, -1]) & (count < n_columns)
+        )
         if not unsure.size:
             return values, columns
         pending, distances = pending[unsure], distances.take(unsure, ALL)
@@ -96,7 +98,9 @@ class _Tree:
 
     def around(self, rows: slice, radius: float) -> tuple[Indices, Indices]:
         metric = self.distances.metric
-        reach = (np.sqrt(metric.to_squares(radius)) if metric.is_euclidean else radius) * (1 + _SLACK)
+        reach = (np.sqrt(metric.to_squares(radius)) if metric.is_euclidean else radius) * (
+            1 + _SLACK
+        )
         pairs = KDTree(self.distances.left[rows]).sparse_distance_matrix(
             self._tree, reach, self._norm, output_type="ndarray"
         )
@@ -137,7 +141,9 @@ class _Products:
         centered = np.clip((points[rows] - self._center) / self._scale, -1e15, 1e15)
         rounding = (points.shape[1] + 8) * 2.0**-23
         narrow[rows, :-2], narrow[rows, -2] = centered, -0.5
-        narrow[rows, -1] = -0.5 * ((1 - rounding) * np.einsum("ij,ij->i", centered, centered) - 1e-30)
+        narrow[rows, -1] = -0.5 * (
+            (1 - rounding) * np.einsum("ij,ij->i", centered, centered) - 1e-30
+        )
 
     def tile(self, rows: slice, columns: slice) -> Array:
         left = self._left[rows] * np.float32(-2)
@@ -213,7 +219,9 @@ def _smallest_entries(
     column_spans = spans(n_columns, size if matrix.symmetric else size * size // min(n_rows, size))
     if matrix.symmetric:  # diagonal tiles first, which gives every row a bound early
         last = len(row_spans)
-        tiles = [(row_spans[i], row_spans[i + gap]) for gap in range(last) for i in range(last - gap)]
+        tiles = [
+            (row_spans[i], row_spans[i + gap]) for gap in range(last) for i in range(last - gap)
+        ]
     else:
         tiles = [(rows, columns) for columns in column_spans for rows in row_spans]
 

@@ -43,12 +43,17 @@ def neighbors(
     -------
     scipy.sparse.csr_array of shape (n, n)
         Row i holds the distances from row i of X to its neighbours. Equal rows count as one
-        point: the first has the neighbours, and each later copy a stored zero to the first.
+        point: they share its neighbours, only the first of them is a neighbour of others, and each
+        later one also has a stored zero to the first.
     """
     with running():
         data = dataset(X, metric, p, metric_params)
         pairs = over_rows(choose_neighbors(data, n_neighbors, radius)[0], data.duplicates)
-        return shortest_edges((data.n_rows, data.n_rows), *pairs)
+        shape, copies = (data.n_rows, data.n_rows), data.duplicates
+        if copies.found:
+            shared = shortest_edges(shape, *pairs)[copies.first_rows[copies.point_of_row]].tocoo()
+            pairs = Pairs.joined([pairs, Pairs(shared.row, shared.col, shared.data)])
+        return shortest_edges(shape, *pairs)
 
 
 def geodesics(graph: Sparse, sources: Any = None, *, method: str = "auto") -> Floats:

@@ -5,9 +5,9 @@ from typing import Protocol
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.config import get_config
-from lowdim.kernels.layouts import BATCH_BYTES, Hierarchy, Rule, Seeds
+from lowdim.kernels.layouts import BATCH_BYTES, Hierarchy, Rule, Seeds, aligned_zeros
 
-__all__ = ["BATCH_BYTES", "Device", "Hierarchy", "Rule", "Seeds", "device"]
+__all__ = ["BATCH_BYTES", "Device", "Hierarchy", "Rule", "Seeds", "aligned_zeros", "device"]
 
 
 class Device(Protocol):
@@ -19,7 +19,9 @@ class Device(Protocol):
         self, tile: Array, row_bounds: Floats, column_bounds: Floats, count: int
     ) -> tuple[tuple[Floats, Indices], tuple[Floats, Indices]]: ...
 
-    def shortest_paths(self, graph: Hierarchy, seeds: Seeds, buffer: Array) -> Array: ...
+    def shortest_paths(
+        self, graph: Hierarchy, seeds: Seeds, buffer: Array | None = None
+    ) -> Array: ...
 
     def squared_product(self, block: Array, vectors: Floats) -> Floats: ...
 

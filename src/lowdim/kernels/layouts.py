@@ -13,6 +13,16 @@ BATCH_BYTES = 256
 UNREACHED = 2**31
 """Infinity for 32-bit whole-number lengths; adding an edge to it does not overflow."""
 
+_CACHE_LINE = 64
+
+
+def aligned_zeros(n_rows: int, n_columns: int, dtype: type = np.float64) -> Array:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    size = n_rows * n_columns * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    first = -memory.__array_interface__["data"][0] % _CACHE_LINE
+    return memory[first : first + size].view(dtype).reshape(n_rows, n_columns)
+
 
 class Rule(IntEnum):
     """How two points' coordinates are combined into one number."""

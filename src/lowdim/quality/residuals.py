@@ -22,7 +22,6 @@ def pair_moments(matrix: RowBlocks, coordinates: Floats, counts: Floats) -> Floa
 
 
 def _moments(block: Array, rows: Indices, coordinates: Floats, counts: Floats) -> Floats:
-    block = np.ascontiguousarray(block)
     return device().distance_moments(block, counts, coordinates[rows], coordinates) @ counts[rows]
 
 
@@ -47,9 +46,13 @@ def strain_norm(matrix: RowBlocks, fitted: ClassicalMap, counts: Floats) -> floa
     return float(np.hypot.reduce(list(matrix.map(_strain, fitted, counts, matrix.source.unit))))
 
 
-def _strain(block: Array, rows: Indices, fitted: ClassicalMap, counts: Floats, unit: float) -> float:
+def _strain(
+    block: Array, rows: Indices, fitted: ClassicalMap, counts: Floats, unit: float
+) -> float:
     means = fitted.mean_squares
     scale = np.average(means, weights=counts) or 1.0
-    centered = (block * unit) ** 2 - means[:, None] - means[rows] + np.average(means, weights=counts)
+    centered = (
+        (block * unit) ** 2 - means[:, None] - means[rows] + np.average(means, weights=counts)
+    )
     residuals = (0.5 * centered + fitted.coordinates @ fitted.coordinates[rows].T) / scale
     return float(scale * np.sqrt(counts @ residuals**2 @ counts[rows]))

@@ -12,9 +12,9 @@ from typing import Any, Protocol, TypeVar
 from lowdim.config import get_config, thread_count
 from lowdim.runners.blas import single_threaded_blas
 from lowdim.runners.progress import reporting
-from lowdim.runners.threads import ACTIVE, ThreadRunner, aligned_buffers
+from lowdim.runners.threads import ACTIVE, ThreadRunner
 
-__all__ = ["Blocks", "Runner", "aligned_buffers", "current_runner", "running", "spans"]
+__all__ = ["Blocks", "Runner", "current_runner", "running", "spans"]
 
 Result = TypeVar("Result")
 

@@ -1,12 +1,14 @@
 """Hold BLAS to one thread while any fit runs.
 
-Our own threads already fill the cores, and BLAS rounds differently for each thread count. The
-setting belongs to the whole process, so the last of several concurrent fits restores it.
+Our own threads already fill the cores, and BLAS rounds differently for each thread count.
+OpenBLAS has one limit for the whole process, which only the thread that set it may lift. So a
+keeper thread sets it for the first of several concurrent fits, and lifts it after the last.
 """
 
 import os
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -21,7 +23,17 @@ def _libraries() -> Any:
     import scipy.linalg  # noqa: F401  # SciPy has its own BLAS, which must be loaded to be found
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController()
+
+
+@contextmanager
+def _kept_limit() -> Iterator[None]:
+    with ThreadPoolExecutor(1) as keeper:
+        limit = keeper.submit(_libraries().limit, limits=1, user_api="blas").result()
+        try:
+            yield
+        finally:
+            keeper.submit(limit.__exit__, None, None, None)
 
 
 @contextmanager
@@ -29,7 +41,7 @@ def single_threaded_blas() -> Iterator[None]:
     global _holders
     with _lock:
         if _holders == 0:
-            _limit.enter_context(_libraries().limit(limits=1))
+            _limit.enter_context(_kept_limit())
         _holders += 1
     try:
         yield
@@ -38,6 +50,11 @@ def single_threaded_blas() -> Iterator[None]:
             _holders -= 1
             if _holders == 0:
                 _limit.close()
+
+
+def limit_this_thread() -> None:
+    """For a worker of ours: MKL and OpenMP have a limit for each thread, which ends with it."""
+    _libraries().select(internal_api=["mkl", "openmp"]).limit(limits=1)
 
 
 if hasattr(os, "register_at_fork"):  # a child must not inherit the lock while another thread has it

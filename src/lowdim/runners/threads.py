@@ -16,18 +16,21 @@ import numpy as np
 
 from lowdim.arrays import Array
 from lowdim.config import Progress
+from lowdim.kernels import aligned_zeros
+from lowdim.runners.blas import limit_this_thread
 
 Result = TypeVar("Result")
 
 ACTIVE: ContextVar["ThreadRunner"] = ContextVar("lowdim_runner")
-_CACHE_LINE = 64
 
 
 class ThreadRunner:
     def __init__(self, n_threads: int, report: Progress | None = None) -> None:
         self._n_threads = n_threads
         self._report = report
-        self._pool = ThreadPoolExecutor(n_threads, "lowdim") if n_threads > 1 else None
+        self._pool = None
+        if n_threads > 1:
+            self._pool = ThreadPoolExecutor(n_threads, "lowdim", limit_this_thread)
 
     def __enter__(self) -> Self:
         return self
@@ -87,9 +90,10 @@ class ThreadRunner:
         group: int = 1,
     ) -> "LocalBlocks":
         n_kept = 0
-        if block_bytes:  # each thread also needs room for a block that is not kept
-            n_kept = min(max(budget // block_bytes - self._n_threads, 0), len(parts))
-        return LocalBlocks(self, make, parts, aligned_buffers(n_kept, block_bytes), group)
+        if block_bytes:  # a quarter is for the rest of the fit, and each thread has a block in hand
+            n_kept = min(max(budget * 3 // 4 // block_bytes - self._n_threads, 0), len(parts))
+        # One allocation for all, so that it can get huge pages.
+        return LocalBlocks(self, make, parts, aligned_zeros(n_kept, block_bytes, np.uint8), group)
 
 
 class LocalBlocks:
@@ -121,14 +125,7 @@ class LocalBlocks:
         try:
             buffer = self._spare.pop()
         except IndexError:
-            [buffer] = aligned_buffers(1, self._buffers.shape[1])
+            [buffer] = aligned_zeros(1, self._buffers.shape[1], np.uint8)
         result = task(self._make(part, buffer), part, *shared)
         self._spare.append(buffer)
         return result
-
-
-def aligned_buffers(count: int, size: int) -> Array:
-    """Rows of bytes from a cache line on. One allocation, so that it can get huge pages."""
-    memory = np.empty(count * size + _CACHE_LINE, np.uint8)
-    first = -memory.ctypes.data % _CACHE_LINE
-    return memory[first : first + count * size].reshape(count, size)

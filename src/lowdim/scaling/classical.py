@@ -32,7 +32,9 @@ class ClassicalMap:
 
     def place(self, block: Array) -> Floats:
         """Coordinates of new points, given their distances as the columns of ``block``."""
-        return device().squared_product(block, self.projection) - self.mean_squares @ self.projection
+        return (
+            device().squared_product(block, self.projection) - self.mean_squares @ self.projection
+        )
 
 
 def classical_scaling(
@@ -46,7 +48,9 @@ def classical_scaling(
 def classical_map(distances: CompleteDistances, counts: Floats, n_components: int) -> ClassicalMap:
     """The map of points or of a table. For Euclidean points it is PCA, and forms no distances."""
     if not (isinstance(distances, PointDistances) and distances.metric.is_straight):
-        return classical_scaling(RowBlocks(DistanceRows(distances), "Scaling"), counts, n_components)
+        return classical_scaling(
+            RowBlocks(DistanceRows(distances), "Scaling"), counts, n_components
+        )
     points = distances.left
     if not sparse.issparse(points):
         points = points - points.mean(axis=0)

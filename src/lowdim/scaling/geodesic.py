@@ -8,12 +8,15 @@ from lowdim.arrays import Floats, Indices
 from lowdim.distances.blocks import SMALL, RowBlocks
 from lowdim.graph.paths import Piece
 from lowdim.graph.search import Pairs
-from lowdim.kernels import BATCH_BYTES, Seeds, device
-from lowdim.runners import aligned_buffers, current_runner
+from lowdim.kernels import Seeds, device
+from lowdim.runners import current_runner
 from lowdim.scaling.classical import ClassicalMap, classical_scaling
 
-_RESOLVED_BY_32_BITS = 1e-6
-"""An axis whose eigenvalue is a smaller share of the first needs geodesics in float64."""
+_RESOLVED_BY_32_BITS = 5e-4
+"""An axis whose eigenvalue is a smaller share of the first needs geodesics in float64.
+
+Rounding the edges moves an axis by up to 2e-9 divided by that share, and 1e-5 is promised.
+"""
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class GeodesicMap:
         size = self.piece.hierarchy.batch_size
         batches = [
             Seeds(turns[part] % size, links.columns[part], links.distances[part])
-            for part in np.split(by_turn, np.searchsorted(turns[by_turn], range(size, len(rows), size)))
+            for part in np.split(
+                by_turn, np.searchsorted(turns[by_turn], range(size, len(rows), size))
+            )
         ]
         group = max(2**14 // len(self.piece.vertices), 1)
         placed = current_runner().map(_place, batches, self, stage="Placing points", group=group)
@@ -39,8 +44,7 @@ class GeodesicMap:
 
 
 def _place(seeds: Seeds, onto: GeodesicMap) -> Floats:
-    [buffer] = aligned_buffers(1, len(onto.piece.vertices) * BATCH_BYTES)
-    return onto.fitted.place(device().shortest_paths(onto.piece.hierarchy, seeds, buffer))
+    return onto.fitted.place(device().shortest_paths(onto.piece.hierarchy, seeds))
 
 
 def map_geodesics(

@@ -57,7 +57,9 @@ def contract(graph: EdgeLists, vertices: Indices, blocked: Array, failures: Arra
         for i in range(degree):
             room += 2 * (graph.degrees[nearby[i + 1]] + degree)
             for j in range(i):
-                n_shortcuts += (spokes[i] + spokes[j] < witness[i, j]) & (direct[i + 1, j] == np.inf)
+                n_shortcuts += (spokes[i] + spokes[j] < witness[i, j]) & (
+                    direct[i + 1, j] == np.inf
+                )
 
         if n_shortcuts > _SHORTCUTS_PER_EDGE * degree or graph.used[0] + room > len(graph.targets):
             failures[vertex] += 1
@@ -153,7 +155,7 @@ def _reconnect(
     # Both ends of an edge must judge it alike, so they read the same triangle of the witnesses.
     for edge in range(start, start + count):
         target, length = graph.targets[edge], graph.lengths[edge]
-        j = np.intp(slots[target]) - 1
+        j: int = slots[target] - 1
         if 0 <= j < degree and min(witness[max(i, j), min(i, j)], spokes[i] + spokes[j]) < length:
             continue
         if target != vertex:

@@ -39,12 +39,13 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, count: int) -> Any:
     array_type = signature.args[0]
     array = context.make_array(array_type)(context, builder, args[0])
     index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)]
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(pointer, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+    vector = ir.VectorType(context.get_value_type(array_type.dtype), count)
+    return builder.bitcast(pointer, vector.as_pointer())
 
 
 def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) -> Any:
@@ -60,11 +61,25 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) ->
 @intrinsic
 def load(_: Any, array: Any, row: Any, column: Any) -> Any:
     """The lanes that start at ``array[row, column]``; the last axis must be contiguous."""
+    lanes = Lanes(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=1)
+        return builder.load(_address(context, builder, signature, args, lanes.count), align=1)
 
-    return Lanes(array.dtype)(array, row, column), generate
+    return lanes(array, row, column), generate
+
+
+@intrinsic
+def load_floats(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """As `load`, but ``FLOAT_LANES`` values of a float or int32 array, converted to float64."""
+    lanes = Lanes(types.float64)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = builder.load(_address(context, builder, signature, args, lanes.count), align=1)
+        convert = builder.fpext if isinstance(array.dtype, types.Float) else builder.sitofp
+        return convert(values, context.get_value_type(lanes))
+
+    return lanes(array, row, column), generate
 
 
 @intrinsic
@@ -72,7 +87,7 @@ def store(_: Any, array: Any, row: Any, column: Any, lanes: Any) -> Any:
     """Write lanes from ``array[row, column]`` on."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[3], _address(context, builder, signature, args), align=1)
+        builder.store(args[3], _address(context, builder, signature, args, lanes.count), align=1)
 
     return types.void(array, row, column, lanes), generate
 
@@ -142,6 +157,17 @@ def _unary(name: str) -> Any:
 
 magnitude = _unary("fabs")
 root = _unary("sqrt")
+
+
+@intrinsic
+def multiply_add(_: Any, lanes: Any, factor: Any, total: Any) -> Any:
+    """``lanes * factor + total``, in one instruction where the processor has it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        factors = _spread(context, builder, args[1], factor, lanes)
+        return _call(builder, "fmuladd", args[0], factors, args[2])
+
+    return lanes(lanes, factor, total), generate
 
 
 @intrinsic

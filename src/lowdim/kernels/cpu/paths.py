@@ -10,11 +10,13 @@ import numpy as np
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.kernels.cpu.compiling import kernel
 from lowdim.kernels.cpu.lanes import less_bits, load, minimum, repeat, store
-from lowdim.kernels.layouts import UNREACHED, Hierarchy, Seeds
+from lowdim.kernels.layouts import BATCH_BYTES, UNREACHED, Hierarchy, Seeds, aligned_zeros
 
 
-def shortest_paths(graph: Hierarchy, seeds: Seeds, buffer: Array) -> Array:
+def shortest_paths(graph: Hierarchy, seeds: Seeds, buffer: Array | None = None) -> Array:
     """An n x sources block of distances, written into ``buffer`` (n x BATCH_BYTES bytes)."""
+    if buffer is None:
+        buffer = aligned_zeros(len(graph.order), BATCH_BYTES, np.uint8)
     dtype = graph.lengths.dtype
     block = buffer.view(dtype).reshape(len(graph.order), -1)
     unreached = dtype.type(np.inf if dtype.kind == "f" else UNREACHED)
@@ -95,7 +97,7 @@ def floyd_warshall_steps(rows: Floats, pivot_rows: Floats, first_pivot: int) -> 
 
 @kernel
 def cluster_order(starts: Array, targets: Array, seeds: Array, size: int) -> Indices:
-    """The vertices of a connected graph, so ordered that each run of ``size`` is a tight cluster."""
+    """The vertices of a connected graph, so ordered that each run of ``size`` is a cluster."""
     n = len(seeds)
     order, queue = np.empty(n, np.intp), np.empty(n, np.intp)
     placed, seen_from = np.zeros(n, np.bool_), np.full(n, -1)

@@ -3,22 +3,58 @@
 import numpy as np
 
 from lowdim.arrays import Array, Floats
-from lowdim.kernels.cpu.compiling import kernel
+from lowdim.kernels.cpu.compiling import kernel, step
+from lowdim.kernels.cpu.lanes import (
+    FLOAT_LANES,
+    load,
+    load_floats,
+    multiply_add,
+    repeat,
+    root,
+    store,
+)
+from lowdim.kernels.layouts import aligned_zeros
 
-_CACHED_ENTRIES = 2**15
+_DEPTH = 8
+"""Points taken at a time: few enough that reading the next ones overlaps the arithmetic."""
 
 
 def squared_product(block: Array, vectors: Floats) -> Floats:
     """The block's rows, squared entry by entry, times ``vectors``; all in float64."""
-    product = np.zeros((block.shape[1], vectors.shape[1]))
-    step = max(_CACHED_ENTRIES // block.shape[1], 1)
-    for first in range(0, len(block), step):
-        squares = np.square(block[first : first + step], dtype=np.float64)
-        product += squares.T @ vectors[first : first + step]
-    return product
+    product = aligned_zeros(vectors.shape[1], _in_lanes(block.shape[1]))
+    _add_product(block, vectors, product, aligned_zeros(_DEPTH, FLOAT_LANES))
+    return product[:, : block.shape[1]].T
 
 
 @kernel
+def _add_product(block: Array, vectors: Floats, product: Floats, squares: Floats) -> None:
+    n_vectors = vectors.shape[1]
+    for first in range(0, len(block), _DEPTH):
+        depth = min(_DEPTH, len(block) - first)
+        for lane in range(0, block.shape[1], FLOAT_LANES):
+            for i in range(depth):
+                values = _read(block, first + i, lane, squares, i)
+                store(squares, i, 0, values * values)
+            for v in range(0, n_vectors - 3, 4):
+                a, b = load(product, v, lane), load(product, v + 1, lane)
+                c, d = load(product, v + 2, lane), load(product, v + 3, lane)
+                for i in range(depth):
+                    values, point = load(squares, i, 0), np.uintp(first + i)
+                    a = multiply_add(values, vectors[point, v], a)
+                    b = multiply_add(values, vectors[point, v + 1], b)
+                    c = multiply_add(values, vectors[point, v + 2], c)
+                    d = multiply_add(values, vectors[point, v + 3], d)
+                store(product, v, lane, a)
+                store(product, v + 1, lane, b)
+                store(product, v + 2, lane, c)
+                store(product, v + 3, lane, d)
+            for v in range(n_vectors - n_vectors % 4, n_vectors):
+                a = load(product, v, lane)
+                for i in range(depth):
+                    a = multiply_add(load(squares, i, 0), vectors[first + i, v], a)
+                store(product, v, lane, a)
+
+
 def distance_moments(block: Array, counts: Floats, row_points: Floats, points: Floats) -> Floats:
     """The sums that correlate a block with distances on the first 1, 2, ... axes of a map.
 
@@ -26,20 +62,43 @@ def distance_moments(block: Array, counts: Floats, row_points: Floats, points: F
     g·d along row l, weighted by ``counts``.
     """
     n_rows, n_axes = row_points.shape
-    moments = np.zeros((n_axes, 5, n_rows))
-    by_axis, squares = row_points.T.copy(), np.empty(n_rows)
+    by_axis = np.zeros((n_axes, _in_lanes(n_rows)))
+    by_axis[:, :n_rows] = row_points.T
+    moments = aligned_zeros(5 * n_axes, _in_lanes(n_rows))
+    _add_moments(block, counts, by_axis, points, moments)
+    return moments[:, :n_rows].reshape(n_axes, 5, n_rows)
+
+
+@kernel
+def _add_moments(
+    block: Array, counts: Floats, by_axis: Floats, points: Floats, moments: Floats
+) -> None:
+    scratch = np.zeros((1, FLOAT_LANES))
     for point in range(len(points)):
-        count = counts[point]
-        for row in range(n_rows):
-            squares[row] = 0.0
-        for axis in range(n_axes):
-            coordinate = points[point, axis]
-            for row in range(n_rows):
-                squares[row] += (by_axis[axis, row] - coordinate) ** 2
-                given, mapped = np.float64(block[point, row]), np.sqrt(squares[row])
-                moments[axis, 0, row] += count * given
-                moments[axis, 1, row] += count * given * given
-                moments[axis, 2, row] += count * mapped
-                moments[axis, 3, row] += count * squares[row]
-                moments[axis, 4, row] += count * given * mapped
-    return moments
+        for lane in range(0, block.shape[1], FLOAT_LANES):
+            given, squares = _read(block, point, lane, scratch, 0), repeat(0.0)
+            for axis in range(len(by_axis)):
+                gaps = load(by_axis, axis, lane) - points[point, axis]
+                squares = squares + gaps * gaps
+                mapped = root(squares)
+                terms = given, given * given, mapped, squares, given * mapped
+                for term in range(5):
+                    total = load(moments, 5 * axis + term, lane)
+                    total = multiply_add(terms[term], counts[point], total)
+                    store(moments, 5 * axis + term, lane, total)
+
+
+@step
+def _read(block: Array, point: int, lane: int, scratch: Floats, spare_row: int) -> Floats:
+    """Lanes of the block as float64. Those past its edge are zero."""
+    width = block.shape[1] - lane
+    if width >= FLOAT_LANES:
+        return load_floats(block, point, lane)
+    store(scratch, spare_row, 0, repeat(0.0))
+    for i in range(width):
+        scratch[spare_row, i] = block[point, lane + i]
+    return load(scratch, spare_row, 0)
+
+
+def _in_lanes(count: int) -> int:
+    return -(-count // FLOAT_LANES) * FLOAT_LANES

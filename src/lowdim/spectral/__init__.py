@@ -1,0 +1,1 @@
+"""Local weights, Laplacians and their projections."""

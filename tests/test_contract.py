@@ -1,0 +1,76 @@
+"""scikit-learn's estimator contract."""
+
+import doctest
+import inspect
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn import manifold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from truth import ROLL
+
+from lowdim import InputError, Isomap
+
+CLASSES = [Isomap]
+
+
+# The checks' data are a few tight blobs, often with fewer columns than the map.
+@pytest.mark.filterwarnings("ignore::lowdim.LowdimWarning")
+@parametrize_with_checks([Isomap(), Isomap(conformal=True), Isomap(metric="precomputed")])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("ours", CLASSES)
+def test_scikit_learns_keywords_are_all_taken(ours):
+    theirs = inspect.signature(getattr(manifold, ours.__name__)).parameters
+    assert theirs.keys() <= inspect.signature(ours).parameters.keys()
+
+
+@pytest.mark.parametrize("method", CLASSES)
+def test_a_pipeline_keeps_a_frames_index_and_pickles(method):
+    frame = pd.DataFrame(ROLL[:200], index=np.arange(200) + 7, columns=list("xyz"))
+    pipeline = make_pipeline(StandardScaler(), method()).set_output(transform="pandas")
+    mapped = pipeline.fit_transform(frame)
+    assert list(mapped.columns) == [f"{method.__name__.lower()}{axis}" for axis in (0, 1)]
+    assert_array_equal(mapped.index, frame.index)
+    revived = pickle.loads(pickle.dumps(pipeline))
+    assert_array_equal(revived.transform(frame + 0.1), pipeline.transform(frame + 0.1))
+
+
+@pytest.mark.parametrize("method", CLASSES)
+def test_the_docstrings_example_runs(method):
+    [example] = doctest.DocTestFinder(recurse=False).find(method)
+    assert doctest.DocTestRunner().run(example) == (0, len(example.examples))
+
+
+def test_a_model_holds_no_square_matrix():
+    model = Isomap().fit(np.random.default_rng(0).random((2000, 3)))
+    assert model.dist_matrix_.nbytes > 10 * len(pickle.dumps(model))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"n_neighbors": 2.5},
+        {"n_components": 0},
+        {"radius": -1},
+        {"p": 0},
+        {"n_jobs": 0},
+        {"conformal": "yes"},
+        {"disconnected": "drop"},
+        {"path_method": "BF"},
+        {"eigen_solver": "lobpcg"},
+        {"neighbors_algorithm": "annoy"},
+        {"metric_params": {"q": 1}},
+    ],
+    ids=str,
+)
+def test_a_bad_option_is_named(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        Isomap(**option).fit(ROLL)

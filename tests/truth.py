@@ -1,0 +1,86 @@
+"""Independent answers, written plainly with dense matrices, and the data that tests share."""
+
+import numpy as np
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial import procrustes
+from scipy.spatial.distance import pdist, squareform
+
+
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+def roll(n=600):
+    """Three quarters of a turn of a Swiss roll, and its flat coordinates."""
+    random = rng()
+    t, height = 1.5 * np.pi * (1 + random.random(n)), 10 * random.random(n)
+    points = np.c_[t * np.cos(t), height, t * np.sin(t)]
+    return points, np.c_[arc_length(t), height]
+
+
+def arc_length(angle):
+    return (angle * np.hypot(1, angle) + np.arcsinh(angle)) / 2
+
+
+def table(points, *metric, **options):
+    return squareform(pdist(points, *metric, **options))
+
+
+ROLL, FLAT = roll()
+PLANE = rng().normal(size=(100, 2)) * [3, 1]
+TABLE = table(PLANE)
+
+
+def disparity(a, b):
+    """0 for the same shape, 1 for unrelated ones."""
+    return procrustes(a, b)[2]
+
+
+def r_squared(embedding, truth):
+    """The worst R² when each true coordinate is regressed on the embedding."""
+    design = np.c_[embedding - embedding.mean(0), np.ones(len(embedding))]
+    residuals = truth - design @ np.linalg.lstsq(design, truth)[0]
+    return np.min(1 - residuals.var(0) / truth.var(0))
+
+
+def axis_errors(ours, theirs):
+    """The relative error of each axis, whatever its sign."""
+    signs = np.sign((ours * theirs).sum(0))
+    return np.linalg.norm(ours * signs - theirs, axis=0) / np.linalg.norm(theirs, axis=0)
+
+
+def inner_products(distances):
+    squares = distances**2
+    return -0.5 * (squares - squares.mean(0) - squares.mean(1)[:, None] + squares.mean())
+
+
+def classical(distances, n_components):
+    values, vectors = np.linalg.eigh(inner_products(distances))
+    return (vectors * np.sqrt(np.abs(values)))[:, ::-1][:, :n_components]
+
+
+def nearest(distances, k):
+    """Each row's k nearest others; the earlier row wins a tie."""
+    others = distances + np.diag(np.full(len(distances), np.inf))
+    return np.argsort(others, axis=1, kind="stable")[:, :k]
+
+
+def geodesics(distances, k):
+    chosen = np.zeros(distances.shape, bool)
+    np.put_along_axis(chosen, nearest(distances, k), True, axis=1)
+    return shortest_path(np.where(chosen, distances, 0), method="D", directed=False)
+
+
+def circle(n):
+    angle = 2 * np.pi * np.arange(n) / n
+    return np.c_[np.cos(angle), np.sin(angle)]
+
+
+def grid(*sides):
+    return np.indices(sides).reshape(len(sides), -1).T.astype(float)
+
+
+def reference_csv(folder, name):
+    import pandas as pd
+
+    return pd.read_csv(folder / f"{name}.csv", index_col=0)
