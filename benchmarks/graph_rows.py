@@ -1,0 +1,72 @@
+"""Isomap and the neighbour search."""
+
+from functools import partial
+
+import inputs
+import numpy as np
+from harness import Row
+
+
+def our_isomap(points, **options):
+    from lowdim import Isomap
+
+    return Isomap(**options).fit_transform(points)
+
+
+def sklearn_isomap(points, **options):
+    from sklearn.manifold import Isomap
+
+    return Isomap(n_jobs=-1, **options).fit_transform(points)
+
+
+def axis_error(_, ours, theirs):
+    signs = np.sign((ours * theirs).sum(axis=0))
+    errors = np.linalg.norm(ours * signs - theirs, axis=0) / np.linalg.norm(theirs, axis=0)
+    return f"worst axis differs by {errors.max():.0e}"
+
+
+def isomap_row(data, n, n_neighbors=12, **options):
+    options["n_neighbors"] = n_neighbors
+    peers = {"scikit-learn": partial(sklearn_isomap, **options)}
+    return Row(data, n, partial(our_isomap, **options), peers, axis_error)
+
+
+def our_neighbors(points):
+    from lowdim import graph
+
+    return graph.neighbors(points, 12).indices.reshape(-1, 12)
+
+
+def sklearn_neighbors(points):
+    from sklearn.neighbors import NearestNeighbors
+
+    return NearestNeighbors(n_neighbors=12, n_jobs=-1).fit(points).kneighbors()[1]
+
+
+def faiss_neighbors(points):
+    import faiss
+
+    narrow = points.astype(np.float32)
+    return faiss.knn(narrow, narrow, 13)[1][:, 1:]
+
+
+def farther_rows(points, ours, theirs):
+    def total(neighbors):
+        return sum(((points - points[column]) ** 2).sum(axis=1) for column in neighbors.T)
+
+    ratio = total(ours) / total(theirs)
+    worse, better = (ratio > 1 + 1e-12).sum(), (ratio < 1 - 1e-12).sum()
+    return f"rows with farther neighbours: ours {worse}, theirs {better}"
+
+
+SEARCHERS = {"scikit-learn": sklearn_neighbors, "faiss": faiss_neighbors}
+ROWS = {
+    "isomap-roll": isomap_row(inputs.roll, 10_000),
+    "isomap-images": isomap_row(inputs.images, 10_000),
+    "isomap-torus": isomap_row(inputs.torus, 7000, n_neighbors=30, n_components=3),
+    "isomap-cloud": isomap_row(inputs.cloud, 5000, n_components=10, metric="cityblock"),
+    "isomap-1000": isomap_row(inputs.roll, 1000),
+    "isomap-20": isomap_row(inputs.roll, 20),
+    "neighbors-images": Row(inputs.images, 20_000, our_neighbors, SEARCHERS, farther_rows),
+    "neighbors-cloud": Row(inputs.cloud, 50_000, our_neighbors, SEARCHERS, farther_rows),
+}

@@ -1,0 +1,63 @@
+"""Time one contestant in a process of its own, so that its peak memory is its own too."""
+
+import multiprocessing
+import re
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Unavailable(Exception):
+    """A data set or a peer that is not installed."""
+
+
+class Timed(NamedTuple):
+    """What a peer returns if it runs outside Python and keeps its own time."""
+
+    result: Any
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Row:
+    data: Callable[[int], Any]
+    n: int
+    ours: Callable[[Any], Any]
+    peers: dict[str, Callable[[Any], Any]]
+    accuracy: Callable[[Any, Any, Any], str]
+    """Given the data, our result and a peer's, says how they compare."""
+
+
+class Measurement(NamedTuple):
+    result: Any
+    seconds: float
+    peak_bytes: int | None
+
+
+def measure(row: Row, peer: str | None, n: int, repeats: int) -> Measurement:
+    """The named peer, or lowdim for None."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_measure, row, peer, n, repeats).result()
+
+
+def _measure(row: Row, peer: str | None, n: int, repeats: int) -> Measurement:
+    contestant, data, times = row.peers[peer] if peer else row.ours, row.data(n), []
+    # Untimed, for imports and compiling. Ours has kernels that only the full size reaches.
+    contestant(row.data(min(n, 300)) if peer else data)
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = contestant(data)
+        times.append(result.seconds if isinstance(result, Timed) else time.perf_counter() - started)
+    if isinstance(result, Timed):
+        return Measurement(result.result, statistics.median(times), None)
+    return Measurement(result, statistics.median(times), _peak_bytes())
+
+
+def _peak_bytes() -> int | None:
+    status = Path("/proc/self/status")  # getrusage would report the parent's peak
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    return 1024 * int(peak[1]) if peak else None

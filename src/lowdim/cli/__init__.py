@@ -1,0 +1,23 @@
+"""The command line. Numerical libraries are imported inside commands, so that help is quick."""
+
+from collections.abc import Callable, Sequence
+
+from cyclopts import App, Parameter
+
+from lowdim.cli import graph_methods
+from lowdim.cli.demo import demo
+from lowdim.cli.process import run_app
+
+app = App(
+    name="lowdim",
+    help="Turn points, or a table of dissimilarities, into a faithful low-dimensional map.",
+    default_parameter=Parameter(negative=()),
+    help_format="markdown",
+)
+_COMMANDS: list[Callable[..., None]] = [graph_methods.isomap, demo]
+for _place, _command in enumerate(_COMMANDS):
+    app.command(_command, sort_key=_place)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return run_app(app, arguments)

@@ -1,0 +1,125 @@
+"""The options that commands share."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from cyclopts import Group, Parameter
+
+from lowdim.io import ReadOptions
+
+METHOD = Group("Method", sort_key=1)
+
+Input: TypeAlias = Annotated[
+    list[Path],
+    Parameter(
+        name="INPUT",
+        help="Points or a table: text, a workbook, .npy, .mat, a folder of images, or `-`.",
+    ),
+]
+Dims: TypeAlias = Annotated[
+    int, Parameter(name=["--dims", "-d"], group=METHOD, help="Dimensions of the map.")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricOptions:
+    """
+    Parameters
+    ----------
+    metric
+        How points are compared: euclidean, cityblock, cosine, correlation, spearman, braycurtis,
+        mahalanobis, or another of SciPy's names.
+    p
+        The power of the minkowski metric.
+    metric_params
+        Options of the metric as JSON, such as '{"w": [1, 2, 1]}'.
+    """
+
+    metric: str = "euclidean"
+    p: float | None = None
+    metric_params: str | None = None
+
+    def keywords(self, kind: str) -> dict[str, Any]:
+        """The estimator's keywords, for data of the given kind."""
+        import json
+
+        from lowdim.errors import InputError
+
+        if kind != "points":
+            if self not in (MetricOptions(), MetricOptions(metric="precomputed")):
+                raise InputError(
+                    "The input was read as a table of distances, so --metric does not apply. "
+                    "To compare its rows as points, pass --kind points."
+                )
+            return {"metric": "precomputed"}
+        try:
+            params = {**json.loads(self.metric_params or "{}")}
+        except (ValueError, TypeError):
+            raise InputError(
+                f"--metric-params is not a JSON object: {self.metric_params}"
+            ) from None
+        if self.p is not None:
+            if self.metric not in ("euclidean", "minkowski"):
+                raise InputError(f"--p belongs to the minkowski metric, not to {self.metric}.")
+            return {"metric": "minkowski", "metric_params": params | {"p": self.p}}
+        return {"metric": self.metric, "metric_params": params or None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    """
+    Parameters
+    ----------
+    output
+        Where the coordinates go: .csv, .tsv, .xlsx, .npy, .mat or .parquet. By default, CSV on
+        standard output.
+    plot
+        Draw the map in this .png, .svg or .pdf file.
+    color
+        The column that colours the picture.
+    json
+        Print the summary of the fit as JSON on standard output. Needs -o.
+    """
+
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    plot: Path | None = None
+    color: str | None = None
+    json: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """
+    Parameters
+    ----------
+    threads
+        Threads to use. By default all cores.
+    memory
+        Room for rows of the n x n matrix, such as 2GB; the rest are recomputed. By default half
+        of what is available.
+    quiet
+        Show only warnings and errors.
+    """
+
+    threads: int | None = None
+    memory: str | None = None
+    quiet: Annotated[bool, Parameter(name=["--quiet", "-q"])] = False
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Common:
+    comparing: Annotated[MetricOptions, Parameter(name="*", group=METHOD)] = MetricOptions()
+    writing: Annotated[OutputOptions, Parameter(name="*", group=Group("Output", sort_key=2))] = (
+        OutputOptions()
+    )
+    reading: Annotated[
+        ReadOptions, Parameter(name="*", group=Group("Input", sort_key=3), negative_bool="no-")
+    ] = field(default_factory=ReadOptions)
+    running: Annotated[RunOptions, Parameter(name="*", group=Group("Running", sort_key=4))] = (
+        RunOptions()
+    )
+
+
+DEFAULTS = Common()
