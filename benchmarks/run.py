@@ -3,9 +3,10 @@
 import argparse
 
 import graph_rows
+import spectral_rows
 from harness import Unavailable, measure
 
-ROWS = graph_rows.ROWS
+ROWS = graph_rows.ROWS | spectral_rows.ROWS
 _TOY_SIZE = 200
 
 

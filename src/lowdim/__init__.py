@@ -7,39 +7,66 @@ from lowdim.config import config_context, get_config, set_config
 from lowdim.errors import InputError, LowdimError, LowdimWarning, TooLargeError
 
 if TYPE_CHECKING:
-    from lowdim import datasets, distances, graph, plot
-    from lowdim.estimators import Isomap
+    from lowdim import datasets, distances, graph, matlab, plot
+    from lowdim.estimators.classical import ClassicalMDS
+    from lowdim.estimators.eigenmaps import SpectralEmbedding
+    from lowdim.estimators.indscal import INDSCAL
+    from lowdim.estimators.isomap import Isomap
+    from lowdim.estimators.lle import LocallyLinearEmbedding
+    from lowdim.estimators.mds import MDS, Sammon
+    from lowdim.estimators.projections import (
+        LocalityPreservingProjection,
+        NeighborhoodPreservingEmbedding,
+    )
     from lowdim.io import read
 
 __all__ = [
+    "INDSCAL",
+    "MDS",
+    "ClassicalMDS",
     "InputError",
     "Isomap",
+    "LocalityPreservingProjection",
+    "LocallyLinearEmbedding",
     "LowdimError",
     "LowdimWarning",
+    "NeighborhoodPreservingEmbedding",
+    "Sammon",
+    "SpectralEmbedding",
     "TooLargeError",
     "config_context",
     "datasets",
     "distances",
     "get_config",
     "graph",
+    "matlab",
     "plot",
     "read",
     "set_config",
 ]
 
-_SUBMODULES = {"datasets", "distances", "graph", "plot"}
-_FILE_FUNCTIONS = {"read"}
+_HOMES = {
+    "ClassicalMDS": "estimators.classical",
+    "INDSCAL": "estimators.indscal",
+    "Isomap": "estimators.isomap",
+    "LocalityPreservingProjection": "estimators.projections",
+    "LocallyLinearEmbedding": "estimators.lle",
+    "MDS": "estimators.mds",
+    "NeighborhoodPreservingEmbedding": "estimators.projections",
+    "Sammon": "estimators.mds",
+    "SpectralEmbedding": "estimators.eigenmaps",
+    "read": "io",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that ``lowdim --help`` does not wait for the numerical libraries."""
     if name == "__version__":
         return import_module("importlib.metadata").version("lowdim")
-    if name in _SUBMODULES:
-        return import_module(f"lowdim.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"lowdim.{_HOMES[name]}"), name)
     if name in __all__:
-        home = "io" if name in _FILE_FUNCTIONS else "estimators"
-        return getattr(import_module(f"lowdim.{home}"), name)
+        return import_module(f"lowdim.{name}")
     raise AttributeError(f"module 'lowdim' has no attribute {name!r}")
 
 

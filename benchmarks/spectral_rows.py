@@ -1,0 +1,3 @@
+"""LLE, eigenmaps and LPP."""
+
+ROWS = {}

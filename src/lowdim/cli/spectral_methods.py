@@ -1,0 +1,5 @@
+"""Commands for LLE and its relatives."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []
