@@ -77,6 +77,12 @@ class Metric:
         return _EUCLIDEAN.get(self._plain_name) is _ROOT
 
     @property
+    def changes_points(self) -> bool:
+        """Whether prepared points may differ from the given ones."""
+        kept = {"euclidean", "sqeuclidean", "cityblock", "chebyshev", "nan_euclidean", ""}
+        return self._plain_name not in kept or self.origin is not None or self.scaling is not None
+
+    @property
     def tree_norm(self) -> float | None:
         """The p of a Minkowski distance that orders prepared points alike, if there is one."""
         if self.name == "minkowski" and self.params["p"] >= 1:

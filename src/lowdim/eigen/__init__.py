@@ -2,5 +2,6 @@
 
 from lowdim.eigen.krylov import block_size, largest
 from lowdim.eigen.signs import axis_signs
+from lowdim.eigen.sparse import smallest
 
-__all__ = ["axis_signs", "block_size", "largest"]
+__all__ = ["axis_signs", "block_size", "largest", "smallest"]

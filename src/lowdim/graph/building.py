@@ -11,7 +11,7 @@ from lowdim.distances.pairs import ALL, Distances, GraphDistances
 from lowdim.errors import InputError, check_count, check_positive, warn
 from lowdim.graph import default_k
 from lowdim.graph.neighborhoods import neighborhoods, ranks, undirected
-from lowdim.graph.pieces import bridges, piece_labels
+from lowdim.graph.pieces import bridges, members, piece_labels
 from lowdim.graph.search import Pairs
 
 
@@ -34,8 +34,7 @@ class NeighborRule:
                 "A new row has no stored distance to any training point. Give every row of the "
                 "sparse matrix at least one neighbour."
             )
-        pairs = Pairs.joined([pairs, extra._replace(rows=alone)])
-        return pairs.where(np.argsort(pairs.rows, kind="stable"))
+        return Pairs.joined([pairs, extra._replace(rows=alone)]).by_row()
 
 
 @dataclass(frozen=True)
@@ -48,23 +47,20 @@ class NeighborGraph:
     """Symmetric, and with any bridges."""
     labels: Indices
     """The piece of each point, 0 being the largest."""
+    bridges: tuple[Pairs, ...] = ()
 
 
 def choose_neighbors(
-    data: Dataset, n_neighbors: int | None, radius: float | None
+    data: Dataset, n_neighbors: int | None, radius: float | None, fewest: int = 1
 ) -> tuple[Pairs, NeighborRule]:
-    check_count("n_neighbors", n_neighbors, optional=True)
-    if radius is not None:
-        check_positive("radius", radius, or_zero=True)
-    if n_neighbors is not None and n_neighbors >= data.n_rows:
-        raise InputError(
-            f"n_neighbors={n_neighbors} needs more rows than the {data.n_rows} given (n_samples = "
-            f"{data.n_rows}). Use at most {data.n_rows - 1}, or leave it to be chosen."
-        )
+    """Each point's neighbours. If their number is left to be chosen, it is at least ``fewest``."""
+    _check_rule(data, n_neighbors, radius)
     n, is_graph = data.distances.shape[0], isinstance(data.distances, GraphDistances)
     if n_neighbors is None and radius is None and not is_graph:
-        pairs = neighborhoods(data.distances, default_k.MOST, None, among_themselves=True)
-        k = default_k.safe_k(pairs, n)
+        most = max(default_k.MOST, fewest)
+        pairs = neighborhoods(data.distances, most, None, among_themselves=True)
+        k = default_k.safe_k(pairs, n) if fewest < most else 1
+        k = max(k, min(fewest, n - 1))
         return pairs.where(ranks(pairs) < k), NeighborRule(k, None)
 
     pairs = neighborhoods(data.distances, n_neighbors, radius, among_themselves=True)
@@ -76,6 +72,30 @@ def choose_neighbors(
                 f"{sizes.min()}. Leave n_neighbors out to use the graph as it is."
             )
     return pairs, NeighborRule(n_neighbors, radius)
+
+
+def neighbors_within_classes(
+    data: Dataset, classes: Indices, n_neighbors: int | None, radius: float | None
+) -> tuple[Pairs, NeighborRule]:
+    """Each point's neighbours in its own class; all of a class that has too few."""
+    _check_rule(data, n_neighbors, radius)
+    k = default_k.MOST if n_neighbors is None and radius is None else n_neighbors
+    parts = []
+    for points in members(classes[data.duplicates.first_rows]):
+        pairs = neighborhoods(data.distances.take(points, points), k, radius, among_themselves=True)
+        parts.append(Pairs(points[pairs.rows], points[pairs.columns], pairs.distances))
+    return Pairs.joined(parts).by_row(), NeighborRule(k, radius)
+
+
+def _check_rule(data: Dataset, n_neighbors: int | None, radius: float | None) -> None:
+    check_count("n_neighbors", n_neighbors, optional=True)
+    if radius is not None:
+        check_positive("radius", radius, or_zero=True)
+    if n_neighbors is not None and n_neighbors >= data.n_rows:
+        raise InputError(
+            f"n_neighbors={n_neighbors} needs more rows than the {data.n_rows} given (n_samples = "
+            f"{data.n_rows}). Use at most {data.n_rows - 1}, or leave it to be chosen."
+        )
 
 
 def connect(data: Dataset, pairs: Pairs, disconnected: str, smallest_piece: int) -> NeighborGraph:
@@ -107,7 +127,7 @@ def connect(data: Dataset, pairs: Pairs, disconnected: str, smallest_piece: int)
         joined = " Pieces too small to map were joined to their nearest." if added else ""
         alone = " Each piece is mapped alone, then aligned with the others." if labels.any() else ""
         warn(f"{found}{joined}{alone} {remedy}")
-    return NeighborGraph(pairs, edges, labels)
+    return NeighborGraph(pairs, edges, labels, tuple(added))
 
 
 def over_rows(pairs: Pairs, duplicates: Duplicates) -> Pairs:

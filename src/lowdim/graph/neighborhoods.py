@@ -1,11 +1,12 @@
 """Each point's neighbours: its k nearest, those within a radius, or the k nearest within one."""
 
 import numpy as np
+from scipy import sparse
 
 from lowdim.arrays import Floats, Indices, Sparse
-from lowdim.distances.inputs import shortest_edges
 from lowdim.distances.pairs import Distances, GraphDistances
 from lowdim.graph.search import Pairs, nearest, within
+from lowdim.kernels.cpu.edges import both_ways
 
 
 def neighborhoods(
@@ -47,7 +48,12 @@ def mean_distances(pairs: Pairs, n: int) -> Floats:
 
 def undirected(pairs: Pairs, n: int) -> Sparse:
     """The symmetric graph with an edge wherever either end chose the other."""
-    rows, columns, lengths = Pairs.joined(
-        [pairs, Pairs(pairs.columns, pairs.rows, pairs.distances)]
-    )
-    return shortest_edges((n, n), rows, columns, lengths)
+    rows, columns = (np.ascontiguousarray(ends, np.intp) for ends in pairs[:2])
+    lengths = np.ascontiguousarray(pairs.distances, np.float64)
+    return sparse.csr_array(both_ways(n, rows, columns, lengths), (n, n))
+
+
+def directed(pairs: Pairs, values: Floats, shape: tuple[int, int]) -> Sparse:
+    """The matrix with a value for each pair. The pairs must be in the order of their rows."""
+    starts = np.searchsorted(pairs.rows, np.arange(shape[0] + 1)).astype(np.int32)
+    return sparse.csr_array((values, pairs.columns.astype(np.int32), starts), shape, copy=True)

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from lowdim.arrays import Array, Floats, Indices, Sparse
 from lowdim.distances.inputs import shortest_edges
 from lowdim.distances.pairs import CompleteDistances
+from lowdim.graph.neighborhoods import directed
 from lowdim.graph.search import Pairs, nearest
 
 
@@ -40,6 +41,46 @@ def links_by_piece(links: Pairs, pieces: list[Indices]) -> Iterator[tuple[int, P
     for label in np.unique(homes):
         inside = links.where((homes == label) & (labels[links.columns] == label))
         yield label, inside._replace(columns=places[inside.columns])
+
+
+def closed_groups(choices: Sparse) -> Indices:
+    """For each vertex of a directed graph, its strongly connected group if no edge leaves that.
+
+    The groups are numbered from the largest down, and the other vertices get -1.
+    """
+    n = choices.shape[0]
+    n_groups, groups = connected_components(choices, connection="strong")
+    if n_groups == 1:
+        return np.zeros(n, np.intp)
+    groups = by_size(groups, np.ones(n))
+    sources = np.repeat(groups, np.diff(choices.indptr))
+    is_open = np.zeros(n_groups, bool)
+    is_open[sources[sources != groups[choices.indices]]] = True
+    return np.where(is_open[groups], -1, groups)
+
+
+def in_surplus_group(groups: Indices, labels: Indices) -> Array:
+    """Whether each vertex is in a closed group other than the largest of its piece."""
+    largest = np.full(labels.max() + 1, len(groups))
+    np.minimum.at(largest, labels[groups >= 0], groups[groups >= 0])
+    return groups > largest[labels]
+
+
+def with_one_closed_group(pairs: Pairs, edges: Sparse, labels: Indices) -> Pairs:
+    """Add neighbours until each piece has just one group that chooses nobody outside itself.
+
+    LLE can move each such group as a whole at no cost, and so would shrink each to a point. The
+    smaller groups are opened by having them choose those who chose them.
+    """
+    while True:
+        groups = closed_groups(directed(pairs, np.ones(len(pairs.rows)), edges.shape))
+        points = np.flatnonzero(in_surplus_group(groups, labels))
+        if not points.size:
+            return pairs
+        around = edges[points].tocoo()
+        added = Pairs(points[around.row], around.col, around.data)
+        leaving = added.where(groups[added.rows] != groups[added.columns])
+        pairs = Pairs.joined([pairs, leaving]).by_row()
 
 
 def bridges(distances: CompleteDistances, labels: Indices, smallest: int) -> list[Pairs]:

@@ -33,6 +33,9 @@ class Pairs(NamedTuple):
     def where(self, chosen: Array) -> "Pairs":
         return Pairs(self.rows[chosen], self.columns[chosen], self.distances[chosen])
 
+    def by_row(self) -> "Pairs":
+        return self.where(np.argsort(self.rows, kind="stable"))
+
     @classmethod
     def joined(cls, parts: "list[Pairs]") -> "Pairs":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from lowdim.arrays import Floats, Indices
 from lowdim.distances.inputs import Dataset
-from lowdim.distances.pairs import GraphDistances
+from lowdim.distances.pairs import CompleteDistances, GraphDistances
 from lowdim.eigen import axis_signs
 from lowdim.scaling.classical import classical_map
 
@@ -30,18 +30,69 @@ def arrange(
     Pieces are laid onto the classical map of all the data, so that an axis means the same in
     each. ``unit`` is the distance in the data that 1 stands for in the pieces.
     """
-    counts, n_components = data.duplicates.counts, pieces[0][1].shape[1]
     if len(pieces) == 1 or isinstance(data.distances, GraphDistances):
+        return _arranged(data, pieces, None)
+    guide = classical_map(data.distances, data.duplicates.counts, pieces[0][1].shape[1])
+    return _arranged(data, pieces, guide.coordinates / unit)
+
+
+def _arranged(
+    data: Dataset, pieces: list[tuple[Indices, Floats]], guide: Floats | None
+) -> tuple[Floats, list[Placement]]:
+    counts, n_components = data.duplicates.counts, pieces[0][1].shape[1]
+    if guide is None:
         sizes = np.array([counts[points].sum() for points, _ in pieces])
         placements = _side_by_side([own for _, own in pieces], sizes)
     else:
-        guide = classical_map(data.distances, counts, n_components).coordinates / unit
         placements = [_onto(own, guide[points], counts[points]) for points, own in pieces]
     coordinates = np.empty((len(counts), n_components))
     for (points, own), placement in zip(pieces, placements, strict=True):
         coordinates[points] = placement.apply(own)
     signs = axis_signs(coordinates)
     return coordinates * signs + 0.0, [placement.flipped(signs) for placement in placements]
+
+
+def arrange_shapes(
+    data: Dataset, pieces: list[tuple[Indices, Floats]], masses: Floats
+) -> tuple[Floats, list[Placement]]:
+    """As `arrange`, for maps that have no scale. Each piece gets the size it has in the data.
+
+    The pieces' axes have a sum of squares of 1, weighted by ``masses``; so, on average, have those
+    of the result.
+    """
+    if len(pieces) == 1:
+        return arrange(data, pieces)
+    counts, guide = data.duplicates.counts, None
+    if isinstance(data.distances, GraphDistances):
+        radii = [np.sqrt(counts[points].sum()) for points, _ in pieces]
+    else:
+        guide = classical_map(data.distances, counts, pieces[0][1].shape[1]).coordinates
+        # The guide may see a piece edge-on, and must not shrink it to nothing.
+        radii = [
+            max(_radius(guide[points], counts[points]), _true_radius(data.distances, points) / 3)
+            for points, _ in pieces
+        ]
+    scales = [
+        radius / (_radius(own, counts[points]) or 1)
+        for radius, (points, own) in zip(radii, pieces, strict=True)
+    ]
+    scaled = [(points, own * scale) for scale, (points, own) in zip(scales, pieces, strict=True)]
+    coordinates, placements = _arranged(data, scaled, guide)
+    size = np.sqrt((masses @ coordinates**2).mean()) or 1
+    return coordinates / size, [
+        Placement(rotation * scale / size, shift / size)
+        for scale, (rotation, shift) in zip(scales, placements, strict=True)
+    ]
+
+
+def _radius(coordinates: Floats, counts: Floats) -> float:
+    center = np.average(coordinates, axis=0, weights=counts)
+    return float(np.sqrt(np.average(((coordinates - center) ** 2).sum(axis=1), weights=counts)))
+
+
+def _true_radius(distances: CompleteDistances, points: Indices) -> float:
+    sample = np.sort(points)[:: -(-len(points) // 64)]
+    return float(np.sqrt(np.square(distances.tile(sample, sample), dtype=np.float64).mean() / 2))
 
 
 def _onto(coordinates: Floats, guide: Floats, counts: Floats) -> Placement:

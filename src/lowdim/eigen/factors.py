@@ -1,0 +1,62 @@
+"""A sparse factorisation that knows its cost before it starts.
+
+SciPy's SuperLU cannot say how far a matrix will fill in, and is several times slower on these
+graphs, whose factors are mostly dense blocks.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim.arrays import Floats, Sparse
+from lowdim.config import memory_budget
+from lowdim.kernels.cpu.elimination import factor_panels, substitute
+from lowdim.kernels.cpu.ordering import minimum_degree
+from lowdim.kernels.cpu.panels import Panels, lay_out, schedule, updates
+from lowdim.runners import current_runner
+
+_BYTES_PER_ENTRY = 10
+"""A float64, and its share of the indices and of the zeros that pad the panels."""
+
+
+@dataclass(frozen=True)
+class Factors:
+    """A = L Uᵀ."""
+
+    panels: Panels
+    lower: Floats
+    upper: Floats
+
+    @property
+    def transposed(self) -> "Factors":
+        return Factors(self.panels, self.upper, self.lower)
+
+    def solve(self, vectors: Floats) -> Floats:
+        reordered = vectors.take(self.panels.order, axis=0)
+        substitute(self.panels, self.lower, self.upper, reordered)
+        return reordered.take(self.panels.places, axis=0)
+
+
+def plan(graph: Sparse, most_work: float, definite: bool) -> Panels | None:
+    """The layout of the factors of a matrix with this symmetric pattern, if they are affordable."""
+    sides, n = 2 - definite, graph.shape[0]
+    most_entries = memory_budget(_BYTES_PER_ENTRY * n * n) / _BYTES_PER_ENTRY
+    forest = minimum_degree(graph.indptr, graph.indices, most_work / sides, most_entries / sides)
+    return lay_out(graph.indptr, graph.indices, *forest) if len(forest.pivots) else None
+
+
+def factor(matrix: Sparse, panels: Panels, definite: bool) -> Factors:
+    """Cholesky's factors if the matrix is positive ``definite``; otherwise Gauss's."""
+    sides = [matrix] if definite else [matrix.tocsc(), matrix]
+    entries = tuple((side.indptr, side.indices, side.data) for side in sides)
+    factors = tuple(np.zeros(panels.offsets[-1]) for _ in sides)
+    shared = panels, updates(panels), entries, factors
+
+    waves, jobs = schedule(panels, max(panels.offsets[-1] / 32, 2.0**16))
+    for wave in range(waves.max() + 1):
+        chosen = np.flatnonzero(waves == wave)
+        chosen = chosen[np.argsort(jobs[chosen], kind="stable")]
+        parts = np.split(chosen, np.flatnonzero(np.diff(jobs[chosen])) + 1)
+        for _ in current_runner().map(factor_panels, parts, *shared):
+            pass
+    return Factors(panels, factors[0], factors[-1])

@@ -1,0 +1,115 @@
+"""The smallest eigenpairs of a sparse matrix, apart from one known null vector.
+
+They are the largest of the inverse, which a factorisation applies in a few passes. Where the
+factors would fill in, the data has many dimensions and the eigenvalues are not very small; there
+a polynomial of the matrix takes the inverse's place.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg, sparse
+
+from lowdim.arrays import Floats, Sparse
+from lowdim.eigen.factors import Panels, factor, plan
+from lowdim.eigen.filtering import filtered_vectors
+from lowdim.eigen.krylov import largest
+from lowdim.kernels.cpu.edges import both_ways, breadth_first
+
+_DENSE_UP_TO = 128
+_SHIFT = 1e-13
+"""Keeps the matrix definite through rounding, and is too small to slow the solver."""
+_WORK_PER_ENTRY = 40
+"""The operations that a factorisation does in the time one entry of a sparse product takes."""
+
+
+def smallest(matrix: Sparse, null: Floats, count: int, *, root: bool) -> tuple[Floats, Floats]:
+    """Rising eigenvalues and unit vectors orthogonal to ``null``; zeros if there are too few.
+
+    The matrix is positive semi-definite or, if it is a ``root``, stands for matrixᵀ matrix. That is
+    never formed: the root is far sparser, and its rounding errors far smaller.
+    """
+    n = matrix.shape[0]
+    values, vectors, found = np.zeros(count), np.zeros((n, count)), min(count, n - 1)
+    if found:
+        own = _vectors(matrix, null / np.linalg.norm(null), found, root)
+        images = matrix @ own
+        values[:found] = np.maximum(np.einsum("ij,ij->j", images if root else own, images), 0)
+        vectors[:, :found] = own
+    return values, vectors
+
+
+def _vectors(matrix: Sparse, null: Floats, count: int, root: bool) -> Floats:
+    n = len(null)
+    if n <= max(_DENSE_UP_TO, 8 * count) or matrix.nnz > n * n // 3:
+        return _dense(matrix.toarray(), null, count, root)
+    tolerance = 1e-10 if n <= 2000 else 1e-6
+    graph = _pattern(matrix)
+    panels = plan(graph, _work_of_filtering(matrix, graph, root), definite=not root)
+    if panels is None:
+        return filtered_vectors(matrix, null, count, root, tolerance)
+    invert = (_inverse_from_root if root else _inverse)(matrix, null, panels)
+    start = np.random.default_rng(0).random((n, 4 * (count // 4 + 1))) - 0.5
+    start = _without(null, invert(_without(null, start)))
+    pairs = largest(
+        lambda block: _without(null, invert(_without(null, block))), start, count, tolerance, 0
+    )
+    return np.linalg.qr(_without(null, pairs.products))[0]
+
+
+def _dense(matrix: Floats, null: Floats, count: int, root: bool) -> Floats:
+    square = matrix.T @ matrix if root else matrix
+    square += np.outer(null, null) * (2 * np.linalg.norm(square, 1) or 1)
+    return linalg.eigh(square, subset_by_index=(0, count - 1), check_finite=False)[1]
+
+
+def _without(direction: Floats, vectors: Floats) -> Floats:
+    return vectors - direction[:, None] @ (direction @ vectors)[None]
+
+
+def _pattern(matrix: Sparse) -> Sparse:
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    off = np.flatnonzero(rows != matrix.indices)
+    edges = both_ways(
+        matrix.shape[0], rows[off], matrix.indices[off].astype(np.intp), matrix.data[off]
+    )
+    return sparse.csr_array(edges, matrix.shape)
+
+
+def _work_of_filtering(matrix: Sparse, graph: Sparse, root: bool) -> float:
+    """What filtering is likely to cost. Each product carries news one step across the graph."""
+    products = 20.0 * max(breadth_first(graph.indptr, graph.indices)[1], 10)
+    # A Laplacian has no positive entry off its diagonal. The others' eigenvalues are like its squares.
+    if root or np.count_nonzero(matrix.data > 0) > matrix.shape[0]:
+        products **= 2
+    return _WORK_PER_ENTRY * matrix.nnz * products
+
+
+def _inverse(matrix: Sparse, null: Floats, panels: Panels) -> Callable[[Floats], Floats]:
+    shift = sparse.eye_array(len(null), format="csr") * (_SHIFT * (matrix.diagonal().max() or 1))
+    return factor(matrix + shift, panels, definite=True).solve
+
+
+def _inverse_from_root(matrix: Sparse, null: Floats, panels: Panels) -> Callable[[Floats], Floats]:
+    """The pseudo-inverse of AᵀA, up to multiples of ``null``.
+
+    Adding 1 to one diagonal entry makes A regular, and changes no solution but by a null vector,
+    provided that the left null vector is not zero there. A random walk would end in such a place.
+    """
+    n = len(null)
+    visits, steps = np.ones(n), abs(matrix).T
+    totals = steps.sum(axis=0) + np.finfo(float).tiny
+    for _ in range(4):
+        visits = steps @ (visits / totals)
+    ground = int(visits.argmax())
+    for _ in range(3):
+        unit = np.zeros((n, 1))
+        unit[ground] = 1
+        grounding = sparse.csr_array(([1.0], np.full((2, 1), ground, np.int32)), matrix.shape)
+        factors = factor(matrix + grounding, panels, definite=False)
+        left_null = factors.transposed.solve(unit)[:, 0]
+        ground = int(np.abs(left_null).argmax())
+        if abs(left_null[ground]) < 1e5:  # it is 1 at the old ground, and those digits are lost
+            break
+    left_null /= np.linalg.norm(left_null)
+    return lambda vectors: factors.solve(_without(left_null, factors.transposed.solve(vectors)))

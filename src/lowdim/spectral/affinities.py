@@ -1,0 +1,105 @@
+"""How strongly neighbours attract each other, in Laplacian eigenmaps and LPP."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.distances.containers import as_numbers, first_cell
+from lowdim.distances.duplicates import Duplicates, find_rows, fingerprints
+from lowdim.distances.inputs import Dataset, TrainingTable
+from lowdim.distances.pairs import Distances, GraphDistances
+from lowdim.errors import InputError
+from lowdim.graph.neighborhoods import directed
+from lowdim.graph.search import Pairs
+
+FAINTEST = 25.0
+"""An affinity below e to the minus this holds two groups together too weakly to resolve."""
+
+
+def mutual_choices(pairs: Pairs, n: int) -> Sparse:
+    """1 where two points chose each other, and ½ where one did."""
+    chosen = directed(pairs, np.full(len(pairs.rows), 0.5), (n, n))
+    return chosen + chosen.T.tocsr()
+
+
+def heat(edges: Sparse, bandwidth: float) -> Sparse:
+    """exp(-d² / bandwidth) on each edge. An infinite bandwidth gives 1."""
+    values = np.exp(-np.minimum(edges.data**2 / bandwidth, 600))
+    return sparse.csr_array((values, edges.indices, edges.indptr), edges.shape, copy=True)
+
+
+def with_copies(affinity: Sparse, duplicates: Duplicates) -> Sparse:
+    """An edge counts once for each copy of its ends, on average."""
+    if not duplicates.found:
+        return affinity
+    counts, scaled = duplicates.counts, affinity.copy()
+    scaled.data *= (np.repeat(counts, np.diff(scaled.indptr)) + counts[scaled.indices]) / 2
+    return scaled
+
+
+def copy_means(duplicates: Duplicates) -> Sparse:
+    """The matrix that takes values for the rows to their mean for each distinct point."""
+    points = duplicates.point_of_row
+    return sparse.csr_array((1 / duplicates.counts[points], (points, np.arange(len(points)))))
+
+
+def among_rows(affinity: Sparse, duplicates: Duplicates) -> Sparse:
+    """Each edge shared out among the copies of its ends."""
+    means = copy_means(duplicates)
+    return (means.T @ affinity @ means).tocsr().sorted_indices()
+
+
+@dataclass(frozen=True)
+class TrainingAffinities(TrainingTable):
+    """The user's affinities. The graph stages see them as lengths, 1 - log(affinity / peak)."""
+
+    matrix: Sparse
+    peak: float
+
+    def measure(self, X: Any) -> tuple[Distances, Indices]:
+        matrix = _checked(X)
+        if matrix.shape[1] != self.n_features:
+            raise InputError(
+                f"X has {matrix.shape[1]} features, but lowdim is expecting {self.n_features} "
+                "features as input: each new object's affinities to the training objects."
+            )
+        return _lengths(matrix, self.peak), find_rows(matrix, self.matrix, self.prints)
+
+
+def affinity_dataset(X: Any) -> Dataset:
+    given = _checked(X, min_rows=2)
+    n = given.shape[0]
+    if given.shape[1] != n:
+        raise InputError(f"A matrix of affinities must be square; got shape {given.shape}.")
+    matrix = (given + given.T) / 2
+    matrix = matrix - sparse.diags_array(matrix.diagonal())
+    peak = float(matrix.max()) or 1.0
+    duplicates = Duplicates.from_first_copies(np.arange(n))
+    training = TrainingAffinities(duplicates, None, fingerprints(given), given, peak)
+    return Dataset(_lengths(matrix.tocsr(), peak), duplicates, training)
+
+
+def from_lengths(lengths: Floats) -> Floats:
+    """The affinities, as shares of the peak."""
+    return np.exp(1 - lengths)
+
+
+def _lengths(matrix: Sparse, peak: float) -> GraphDistances:
+    lengths = matrix.copy()
+    lengths.data = 1 - np.log(matrix.data / peak)
+    return GraphDistances(lengths)
+
+
+def _checked(X: Any, min_rows: int = 1) -> Sparse:
+    matrix = sparse.csr_array(as_numbers(X, min_rows=min_rows))
+    matrix.eliminate_zeros()
+    if (faulty := ~((matrix.data > 0) & (matrix.data < np.inf))).any():
+        row, column = first_cell(matrix, faulty)
+        raise InputError(
+            f"The affinity at row {row}, column {column} is {matrix[row, column]:g}. Negative "
+            "values in data, NaN and infinity cannot be used; give 0 to unrelated pairs."
+        )
+    return matrix

@@ -1,0 +1,134 @@
+"""The cheapest axes that are linear in the features: XᵀMX a = λ XᵀDX a.
+
+X is centred with the masses D, and reduced to the directions in which it varies. Without that, a
+constant column or an offset is the cheapest axis, and with more features than rows a null vector.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from lowdim.arrays import Floats, Indices, Points, Sparse
+from lowdim.distances.duplicates import Duplicates
+from lowdim.kernels import Rule, device
+from lowdim.runners import current_runner, spans
+from lowdim.spectral.affinities import copy_means
+from lowdim.spectral.costs import Cost
+
+_NO_VARIANCE = 1e-12
+_NO_COST = 1e-9
+_ROWS_PER_TASK = 1024
+
+
+class Projection(NamedTuple):
+    mean: Floats
+    components: Floats
+    """A row for each axis; zero where the data has no more directions."""
+    eigenvalues: Floats
+
+
+def cheapest_projection(
+    points: Floats, duplicates: Duplicates, cost: Cost, n_components: int
+) -> Projection:
+    """``points`` has all the rows, and ``cost`` is over the distinct ones."""
+    masses = (cost.masses / duplicates.counts)[duplicates.point_of_row]
+    # Subtracting a row first makes a constant column exactly zero, whatever its size.
+    origin = points[masses.argmax()]
+    centered = points - origin
+    shift = masses @ centered / (masses.sum() or 1)
+    centered -= shift
+
+    span = None
+    if centered.shape[1] > len(centered):
+        span = linalg.qr(centered.T, mode="economic", check_finite=False)[0]
+        centered = centered @ span
+    # Rows that the metric cannot tell apart may still differ, and their spread is a cost too.
+    means = copy_means(duplicates) @ centered if duplicates.found else centered
+    spread = _summed(_spread, centered, np.sqrt(masses))
+    costs = _summed(_cost, means, cost.matrix, cost.root)
+    if duplicates.found:
+        costs += _summed(_spread, centered - means[duplicates.point_of_row], np.sqrt(masses))
+
+    basis = _whitening(spread, rescale=span is None)
+    values, directions = _cheapest(basis.T @ costs @ basis, basis, n_components)
+    if found := len(values):  # restore what rounding took from the unit variances
+        axes = centered @ directions
+        factor = np.linalg.cholesky((axes.T * masses) @ axes)
+        directions = np.linalg.solve(factor, directions.T).T
+    projection = Projection(
+        origin + shift, np.zeros((n_components, len(origin))), np.zeros(n_components)
+    )
+    projection.components[:found] = (directions if span is None else span @ directions).T
+    projection.eigenvalues[:found] = np.maximum(values, 0)
+    return projection
+
+
+def project(points: Points, mean: Floats, components: Floats) -> Floats:
+    """A row's coordinates depend on that row alone, to the last bit."""
+    rows = spans(points.shape[0], max(2**18 // points.shape[1], 1))
+    return (
+        np.concatenate(list(current_runner().map(_project, rows, points, mean, components))) + 0.0
+    )
+
+
+def _project(rows: slice, points: Points, mean: Floats, components: Floats) -> Floats:
+    block = points[rows].toarray() if sparse.issparse(points) else points[rows]
+    return device().distance_tile(Rule.PRODUCT, block - mean, components)
+
+
+def _summed(task: Callable[..., Floats], points: Floats, *shared: object) -> Floats:
+    rows = spans(len(points), max(min(_ROWS_PER_TASK, -(-len(points) // 4)), 256))
+    return sum(current_runner().map(task, rows, points, *shared, stage="Projecting"))
+
+
+def _spread(rows: slice, points: Floats, roots: Floats) -> Floats:
+    weighted = points[rows] * roots[rows, None]
+    return weighted.T @ weighted
+
+
+def _cost(rows: slice, points: Floats, matrix: Sparse, root: bool) -> Floats:
+    images = matrix[rows] @ points
+    return (images if root else points[rows]).T @ images
+
+
+def _whitening(spread: Floats, rescale: bool) -> Floats:
+    """Columns B that span the directions of the data, with Bᵀ spread B = I."""
+    varying = np.flatnonzero(spread.diagonal() > 0)
+    # With each column in its own unit, a large one cannot hide a small one.
+    units = np.sqrt(spread.diagonal()[varying]) if rescale else np.ones(len(varying))
+    scaled = spread[np.ix_(varying, varying)] / units / units[:, None]
+    if not varying.size:
+        return np.zeros((len(spread), 0))
+    factor, failed = linalg.lapack.dpotrf(scaled)
+    if rescale and not failed:
+        inverse = linalg.lapack.dtrtri(factor)[0]
+        if np.linalg.norm(inverse) ** 2 * _NO_VARIANCE * len(scaled) < 1:
+            return _in_all_columns(inverse / units[:, None], varying, len(spread))
+
+    values, vectors = np.linalg.eigh(scaled)
+    vectors /= units[:, None]
+    kept = values > _NO_VARIANCE * values[-1]
+    basis, unused = vectors[:, kept] / np.sqrt(values[kept]), np.linalg.qr(vectors[:, ~kept])[0]
+    return _in_all_columns(basis - unused @ (unused.T @ basis), varying, len(spread))
+
+
+def _in_all_columns(basis: Floats, varying: Indices, n_features: int) -> Floats:
+    padded = np.zeros((n_features, basis.shape[1]))
+    padded[varying] = basis
+    return padded
+
+
+def _cheapest(costs: Floats, basis: Floats, count: int) -> tuple[Floats, Floats]:
+    if not len(costs):
+        return np.zeros(0), basis
+    last = min(count, len(costs) - 1)
+    values, vectors = linalg.eigh(costs, subset_by_index=(0, last), check_finite=False)
+    if values[-1] < _NO_COST:
+        values, vectors = np.linalg.eigh(costs)
+    directions = basis @ vectors
+    # Among axes that cost nothing, as between separate classes, the data's widest come first.
+    free = directions[:, values < _NO_COST]
+    directions[:, values < _NO_COST] = free @ np.linalg.eigh(free.T @ free)[1]
+    return values[:count], directions[:, :count]
