@@ -68,7 +68,7 @@ class Job:
             raise InputError(f"{name!r} is neither a label nor a row from 0 to {last}.")
         return int(name)
 
-    def fit(self, method: Any, **keywords: Any) -> Any:
+    def fit(self, method: Any, y: Any = None, **keywords: Any) -> Any:
         if self.data.subjects:
             raise InputError(
                 f"The input holds the tables of {len(self.data.subjects)} subjects. Give one."
@@ -76,7 +76,7 @@ class Job:
         model = method(**self._options.comparing.keywords(self.data.kind), **keywords)
         started = time.perf_counter()
         with self.settings():
-            model.fit(self.data.values)
+            model.fit(self.data.values, y)
         self._seconds = time.perf_counter() - started
         return model
 
