@@ -1,0 +1,58 @@
+"""Additive constants that make dissimilarities Euclidean, and the whole spectrum of a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+
+from lowdim.arrays import Array, Floats
+from lowdim.scaling.classical import ZERO, double_centered
+
+
+@dataclass(frozen=True)
+class Correction:
+    kind: str
+    constant: float
+
+    def apply(self, distances: Array) -> Floats:
+        """Corrected distances between different objects."""
+        distances = np.asarray(distances, np.float64)
+        if self.kind == "cailliez":
+            return distances + self.constant
+        return np.sqrt(distances**2 + 2 * self.constant)
+
+    def table(self, table: Array) -> Floats:
+        corrected = self.apply(table)
+        np.fill_diagonal(corrected, 0)
+        return corrected
+
+
+def fit_correction(kind: str, table: Floats) -> Correction:
+    """The least constant that leaves no negative eigenvalue.
+
+    Cailliez's is the c at which B(δ + c) = B(δ²) + 2c·B(δ) + c²/2·J stops being indefinite. Along
+    the lowest eigenvector that is a quadratic in c, whose root is a better c and never too large.
+    """
+    squares = double_centered(table**2)
+    noise = ZERO * np.trace(squares)
+    lowest, vector = _lowest(squares)
+    if kind == "lingoes" or lowest > -noise:
+        return Correction(kind, -lowest if lowest < -noise else 0.0)
+    plain, centering = double_centered(table), np.eye(len(table)) - 1 / len(table)
+    while True:
+        half_slope = 2 * vector @ plain @ vector
+        constant = float(np.sqrt(half_slope**2 - 2 * vector @ squares @ vector) - half_slope)
+        corrected = squares + 2 * constant * plain + constant**2 / 2 * centering
+        lowest, vector = _lowest(corrected)
+        if lowest > -1e-14 * np.trace(corrected):
+            return Correction(kind, constant)
+
+
+def _lowest(matrix: Floats) -> tuple[float, Floats]:
+    values, vectors = eigh(matrix, subset_by_index=(0, 0))
+    return float(values[0]), vectors[:, 0]
+
+
+def spectrum(table: Floats) -> Floats:
+    """Every eigenvalue of -½ J D² J, falling."""
+    return np.linalg.eigvalsh(double_centered(table**2))[::-1].astype(np.float64)
