@@ -14,22 +14,29 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from truth import ROLL
 
-from lowdim import InputError, Isomap
+from lowdim import INDSCAL, MDS, ClassicalMDS, InputError, Isomap, Sammon
 
-CLASSES = [Isomap]
+CLASSES = [Isomap, ClassicalMDS, MDS, Sammon]
+CHECKED = [
+    *(method() for method in CLASSES),
+    *(method(metric="precomputed") for method in (Isomap, ClassicalMDS, MDS)),
+    Isomap(conformal=True),
+    Isomap(metric_mds=False),
+    MDS(metric_mds=False, n_init=2),
+]
 
 
 # The checks' data are a few tight blobs, often with fewer columns than the map.
 @pytest.mark.filterwarnings("ignore::lowdim.LowdimWarning")
-@parametrize_with_checks([Isomap(), Isomap(conformal=True), Isomap(metric="precomputed")])
+@parametrize_with_checks(CHECKED)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("ours", CLASSES)
+@pytest.mark.parametrize("ours", [Isomap, ClassicalMDS, MDS])
 def test_scikit_learns_keywords_are_all_taken(ours):
     theirs = inspect.signature(getattr(manifold, ours.__name__)).parameters
-    assert theirs.keys() <= inspect.signature(ours).parameters.keys()
+    assert theirs.keys() - {"dissimilarity"} <= inspect.signature(ours).parameters.keys()
 
 
 @pytest.mark.parametrize("method", CLASSES)
@@ -43,7 +50,7 @@ def test_a_pipeline_keeps_a_frames_index_and_pickles(method):
     assert_array_equal(revived.transform(frame + 0.1), pipeline.transform(frame + 0.1))
 
 
-@pytest.mark.parametrize("method", CLASSES)
+@pytest.mark.parametrize("method", [*CLASSES, INDSCAL])
 def test_the_docstrings_example_runs(method):
     [example] = doctest.DocTestFinder(recurse=False).find(method)
     assert doctest.DocTestRunner().run(example) == (0, len(example.examples))

@@ -1,6 +1,8 @@
 """Independent answers, written plainly with dense matrices, and the data that tests share."""
 
 import numpy as np
+from scipy.interpolate import BSpline
+from scipy.optimize import isotonic_regression, nnls
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial import procrustes
 from scipy.spatial.distance import pdist, squareform
@@ -84,3 +86,61 @@ def reference_csv(folder, name):
     import pandas as pd
 
     return pd.read_csv(folder / f"{name}.csv", index_col=0)
+
+
+def reference_table(folder, name):
+    """The dissimilarities on which the other tools were run."""
+    if name == "ekman":
+        return (1 - reference_csv(folder, "ekman_similarity").to_numpy()).round(12)
+    if name == "morse":
+        same = reference_csv(folder, "morse_confusion").to_numpy()
+        return (1 - (same + same.T) / 2).round(12) * (1 - np.eye(36))
+    values = reference_csv(folder, name).to_numpy(float)
+    if name == "swiss":
+        return table(values[:, 1:]).round(12)
+    return table(values, "braycurtis").round(12) if name == "dune" else values
+
+
+def condensed(matrix):
+    return squareform(np.asarray(matrix), checks=False)
+
+
+def best_disparities(kind, given, mapped, weights):
+    """The weighted least-squares fit to ``mapped`` among the transformations of one kind."""
+    if kind in ("ratio", "interval"):
+        design = np.c_[given, np.ones(len(given))][:, : 1 + (kind == "interval")]
+        return design @ np.linalg.lstsq(design.T * weights @ design, design.T * weights @ mapped)[0]
+    if kind == "spline":
+        knots = np.quantile(np.unique(given), [0, 0, 0, 1 / 3, 2 / 3, 1, 1, 1])
+        design = BSpline.design_matrix(given, knots, 2).toarray()[:, ::-1].cumsum(axis=1)
+        return design @ nnls(design * np.sqrt(weights)[:, None], mapped * np.sqrt(weights))[0]
+    if kind == "secondary":
+        groups = np.unique(given, return_inverse=True)[1]
+        masses = np.bincount(groups, weights)
+        means = np.bincount(groups, weights * mapped) / masses
+        return isotonic_regression(means, weights=masses).x[groups]
+    order = np.lexsort((mapped, given))
+    return isotonic_regression(mapped[order], weights=weights[order]).x[np.argsort(order)]
+
+
+def kruskal_stress(kind, dissimilarities, points, weights=None, p=2):
+    given = condensed(dissimilarities)
+    weights = np.ones(len(given)) if weights is None else condensed(weights)
+    known = ~np.isnan(given) & (weights > 0)
+    given, mapped, weights = given[known], pdist(points, "minkowski", p=p)[known], weights[known]
+    residuals = mapped - best_disparities(kind, given, mapped, weights)
+    return np.sqrt(weights @ residuals**2 / (weights @ mapped**2))
+
+
+def sammon_stress(dissimilarities, points):
+    given, mapped = condensed(dissimilarities), pdist(points)
+    return np.sum((given - mapped)[given > 0] ** 2 / given[given > 0]) / given.sum()
+
+
+SCALINGS = {
+    "ratio": {},
+    "interval": {"scaling": "interval"},
+    "spline": {"scaling": "spline"},
+    "primary": {"metric_mds": False},
+    "secondary": {"metric_mds": False, "ties": "secondary"},
+}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, Parameter
 
-from lowdim.cli import graph_methods, spectral_methods
+from lowdim.cli import graph_methods, scaling_methods, spectral_methods
 from lowdim.cli.demo import demo
 from lowdim.cli.process import run_app
 
@@ -14,7 +14,12 @@ app = App(
     default_parameter=Parameter(negative=()),
     help_format="markdown",
 )
-_COMMANDS: list[Callable[..., None]] = [graph_methods.isomap, *spectral_methods.COMMANDS, demo]
+_COMMANDS: list[Callable[..., None]] = [
+    graph_methods.isomap,
+    *spectral_methods.COMMANDS,
+    *scaling_methods.COMMANDS,
+    demo,
+]
 for _place, _command in enumerate(_COMMANDS):
     app.command(_command, sort_key=_place)
 

@@ -23,6 +23,7 @@ def isomap(
     eps: float | None = None,
     outdims: int = 3,
     indims: int | None = None,
+    nonmetric: bool = False,
 ) -> None:
     """Isomap from a file of points to bare comma-separated numbers. See also: lowdim isomap.
 
@@ -40,6 +41,8 @@ def isomap(
         Dimensions of the map.
     indims
         Use only this many of the first columns.
+    nonmetric
+        Keep only the order of the geodesics.
     """
     from lowdim import Isomap, io
     from lowdim.cli.job import Job
@@ -50,7 +53,9 @@ def isomap(
     if indims and indims > (n_columns := job.data.values.shape[1]):
         raise InputError(f"--indims is {indims}, but {source} has {n_columns} numeric columns.")
     job.data.values = job.data.values[:, :indims]
-    model = job.fit(Isomap, n_neighbors=k, radius=eps, n_components=outdims)
+    model = job.fit(
+        Isomap, n_neighbors=k, radius=eps, n_components=outdims, metric_mds=not nonmetric
+    )
     io.write_coordinates(output, model.embedding_, bare=True)
     job.tell(f"Wrote {output}; residual variance {model.residual_variance_[-1]:.4g}")
 

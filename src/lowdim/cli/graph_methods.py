@@ -16,6 +16,7 @@ def isomap(
     neighbors: Annotated[int | None, Parameter(name=["--neighbors", "-k"], group=METHOD)] = None,
     radius: Annotated[float | None, Parameter(group=METHOD)] = None,
     conformal: Annotated[bool, Parameter(group=METHOD)] = False,
+    nonmetric: Annotated[bool, Parameter(group=METHOD)] = False,
     disconnected: Annotated[
         Literal["separate", "connect", "error"], Parameter(group=METHOD)
     ] = "separate",
@@ -34,6 +35,8 @@ def isomap(
         Join points no farther apart than this; with -k, the nearest within it.
     conformal
         Divide each edge by the local spacing of the points (C-Isomap).
+    nonmetric
+        Keep only the order of the geodesics.
     disconnected
         For a graph in several pieces: map each alone and align them, bridge them, or stop.
     path_method
@@ -58,6 +61,7 @@ def isomap(
         n_neighbors=neighbors,
         radius=radius,
         conformal=conformal,
+        metric_mds=not nonmetric,
         disconnected=disconnected,
         path_method=path_method,
     )

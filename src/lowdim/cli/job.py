@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lowdim import io
 from lowdim.arrays import Array, Indices
@@ -27,8 +28,12 @@ class Job:
         inputs: Sequence[Path],
         options: Common,
         other_outputs: Iterable[Path | None] = (),
-        missing: bool = False,
+        *,
+        other_inputs: Iterable[Path | None] = (),
+        missing_pairs: bool = False,
+        subjects: bool = False,
     ) -> None:
+        """``missing_pairs`` and ``subjects`` say that the method takes gaps, or needs a stack."""
         self._options, writing = options, options.writing
         if writing.json and str(writing.output or "-") == "-":
             raise InputError("--json uses standard output, so the coordinates need a file: add -o.")
@@ -36,14 +41,23 @@ class Job:
             raise InputError(f"--plot must end in {', '.join(_PICTURE_TYPES)}; got {writing.plot}.")
         check_count("--threads", options.running.threads, optional=True)
         io.check_coordinates_path(writing.output)
-        io.check_outputs([writing.output, writing.plot, *other_outputs], inputs)
+        io.check_outputs(
+            [writing.output, writing.plot, *other_outputs], [*inputs, *filter(None, other_inputs)]
+        )
 
         reading = asdict(options.reading)
         if options.comparing.metric == "precomputed" and reading["kind"] == "auto":
             reading["kind"] = "distances"
         with self.settings():
             source = inputs[0] if len(inputs) == 1 else inputs
-            self.data = io.read(source, missing=missing, **reading)
+            self.data = io.read(source, missing="pairs" if missing_pairs else False, **reading)
+        if subjects != bool(self.data.subjects):
+            raise InputError(
+                f"Read {self.data.description}, but this command needs a table for each subject: "
+                "several files, several sheets, or a column named by --subject."
+                if subjects
+                else f"Read {self.data.description}. Give one table, or use lowdim indscal."
+            )
         self._color = self.data.column(writing.color) if writing.color else None
         self.tell(f"Read {self.data.description}")
         if writing.color in (self.data.columns or ()):
@@ -68,15 +82,30 @@ class Job:
             raise InputError(f"{name!r} is neither a label nor a row from 0 to {last}.")
         return int(name)
 
-    def fit(self, method: Any, y: Any = None, **keywords: Any) -> Any:
-        if self.data.subjects:
-            raise InputError(
-                f"The input holds the tables of {len(self.data.subjects)} subjects. Give one."
-            )
-        model = method(**self._options.comparing.keywords(self.data.kind), **keywords)
+    def name(self, row: int) -> str:
+        return self.data.labels[row] if self.data.labels else f"row {row}"
+
+    def read_beside(self, file: Path, kind: str) -> Array:
+        """A second file about the same objects: a row, or a row and a column, for each."""
+        other, labels = io.read(file, kind=kind), self.data.labels
+        if not (labels and other.labels) or labels == other.labels:
+            return other.values
+        places = {label: place for place, label in enumerate(other.labels)}
+        if absent := [label for label in labels if label not in places]:
+            raise InputError(f"{file} has no row for {absent[0]!r}. Use the input's labels.")
+        order = [places[label] for label in labels]
+        return other.values[order] if kind == "points" else other.values[np.ix_(order, order)]
+
+    def fit(self, method: Any, fit_params: dict[str, Any] | None = None, /, **keywords: Any) -> Any:
+        metric, values = self._options.comparing.keywords(self.data.kind), self.data.values
+        model = method(**({} if self.data.subjects else metric), **keywords)
+        if self.data.kind == "distances" and self.data.labels and not self.data.subjects:
+            values = pd.DataFrame(
+                values, self.data.labels, self.data.labels, copy=False
+            )  # for messages
         started = time.perf_counter()
         with self.settings():
-            model.fit(self.data.values, y)
+            model.fit(values, **(fit_params or {}))
         self._seconds = time.perf_counter() - started
         return model
 
@@ -100,11 +129,12 @@ class Job:
         )
         for name, value in summary.items():
             if value is not None:
-                self.tell(f"  {name.replace('_', ' ')}: {_shown(value)}")
+                self.tell(f"  {name.replace('_', ' ')}: {_shown(value)}".replace(" \n", "\n"))
         if writing.json:
             about = {"method": type(model).__name__, "input": self.data.description}
             sizes = {"points": n_points, "dimensions": n_dims, "seconds": self._seconds}
-            print(json.dumps(about | sizes | summary, indent=2, default=lambda a: a.tolist()))
+            known = {name: value for name, value in summary.items() if value is not None}
+            print(json.dumps(about | sizes | known, indent=2, default=lambda a: a.tolist()))
 
 
 def draw(file: Path, title: str, coordinates: Array, **how: Any) -> None:
@@ -119,6 +149,8 @@ def draw(file: Path, title: str, coordinates: Array, **how: Any) -> None:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return "".join(f"\n    {name}: {_shown(entry)}" for name, entry in value.items())
     if np.ndim(value):
         shown = [_shown(entry) for entry in value]
         return ", ".join(shown if len(shown) <= 12 else [*shown[:9], "...", *shown[-2:]])

@@ -76,8 +76,9 @@ def fingerprints(rows: Points) -> Floats:
         return rows @ keys
     prints = np.zeros(n_rows)
     for column in range(0, n_columns, -(-n_columns // _SAMPLED_COLUMNS)):
-        prints += keys[column] * rows[:, column]
-    return np.nan_to_num(prints)
+        terms = keys[column] * rows[:, column]
+        np.add(prints, terms, out=prints, where=~np.isnan(terms))
+    return prints
 
 
 def _first_equal(rows: Points, wanted: Indices, among: Points, candidates: Indices) -> list[int]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from lowdim.arrays import Array, Floats, Indices, Points, Sparse
+from lowdim.config import check_fits
 from lowdim.distances.containers import (
     as_numbers,
     check_points,
@@ -23,9 +24,19 @@ from lowdim.distances.duplicates import (
     joined_at_zero,
 )
 from lowdim.distances.metrics import Metric, fit_metric
-from lowdim.distances.pairs import Distances, GraphDistances, PointDistances, TableDistances
+from lowdim.distances.pairs import (
+    CompleteDistances,
+    Distances,
+    GraphDistances,
+    PointDistances,
+    TableDistances,
+    complete,
+)
 from lowdim.distances.tables import check_entries, checked_table
 from lowdim.errors import InputError, warn
+
+Needs: TypeAlias = Literal["neighbors", "all", "known"]
+"""Which distances a method works from: each point's nearest, all, or those that are known."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,7 @@ class TrainingTable:
     duplicates: Duplicates
     labels: list[str] | None
     prints: Floats
+    needs: Needs
 
     @property
     def n_features(self) -> int:
@@ -58,8 +70,12 @@ class TrainingTable:
 
     def measure(self, X: Any) -> tuple[Distances, Indices]:
         table = as_numbers(X, table=True)
-        if table.ndim == 2:
-            (_check_edges if sparse.issparse(table) else check_entries)(table)
+        if sparse.issparse(table) and self.needs != "neighbors":
+            table = _with_gaps(table)
+        if sparse.issparse(table):
+            _check_edges(table)
+        elif table.ndim == 2:
+            check_entries(_known_entries(table) if self.needs == "known" else table)
         if table.ndim != 2 or table.shape[1] != self.n_features:
             raise InputError(
                 f"X has {table.shape[-1]} features, but lowdim is expecting {self.n_features} "
@@ -75,15 +91,14 @@ class TrainingTable:
 
         if order := column_order(labels_of(X, "columns"), self.labels):
             table = table[:, order]
-        table = np.maximum(table, 0) if table.min() < 0 else table
+        table = np.maximum(table, 0) if (table < 0).any() else table
         rows, columns = np.nonzero(table == 0)
         points = self.duplicates.point_of_row[columns]
         # Distinct objects may be at distance 0, so the most similar row is assigned last.
         by_likeness = np.argsort(-np.abs(fingerprints(table)[rows] - self.prints[points]))
         equals[rows[by_likeness]] = points[by_likeness]
-        return TableDistances(
-            table, np.arange(len(table)), self.duplicates.first_rows, False
-        ), equals
+        rows = np.arange(len(table))
+        return TableDistances(table, rows, self.duplicates.first_rows, symmetric=False), equals
 
 
 @dataclass(frozen=True)
@@ -97,6 +112,21 @@ class Dataset:
     def n_rows(self) -> int:
         return len(self.duplicates.point_of_row)
 
+    @property
+    def complete(self) -> CompleteDistances:
+        return complete(self.distances)
+
+    @property
+    def labels(self) -> list[str] | None:
+        """Those of a labelled table."""
+        return self.training.labels if isinstance(self.training, TrainingTable) else None
+
+    @property
+    def names(self) -> list[str]:
+        """What to call each distinct point in a message."""
+        labels = self.labels
+        return [labels[row] if labels else str(row) for row in self.duplicates.first_rows]
+
 
 def dataset(
     X: Any,
@@ -104,32 +134,50 @@ def dataset(
     p: float = 2,
     metric_params: Mapping[str, Any] | None = None,
     *,
+    needs: Needs = "neighbors",
+    merge: bool = True,
     classes: Indices | None = None,
 ) -> Dataset:
     """Check points or, with ``metric="precomputed"``, a table or sparse graph of distances.
 
-    Given ``classes``, numbered from 0, equal points are merged only within a class.
+    Equal rows become one point if ``merge``; given ``classes``, numbered from 0, only within one.
     """
+
+    def duplicates_in(rows: Points) -> Duplicates:
+        if merge:
+            return equal_rows(rows).within(classes)
+        return Duplicates.from_first_copies(np.arange(rows.shape[0]))
+
     if not isinstance(metric_params or {}, Mapping):
         raise InputError(f"metric_params must be a dict; got {metric_params!r}.")
     if metric != "precomputed":
-        return _from_points(X, metric, p, metric_params or {}, classes)
+        return _from_points(X, metric, p, metric_params or {}, duplicates_in)
     if unknown := set(metric_params or ()) - {"symmetrize"}:
         raise InputError(f"With a table, metric_params takes only 'symmetrize'; got {unknown}.")
-    if sparse.issparse(X):
+    if sparse.issparse(X) and needs == "neighbors":
         return _from_graph(checked_graph(X))
-    table = as_numbers(X, table=True)
+    table = _with_gaps(checked_graph(X)) if sparse.issparse(X) else as_numbers(X, table=True)
     if table.ndim == 2 and table.shape[0] < 2:
         raise InputError("A map needs at least 2 objects; got 1 sample.")
     labels, columns = labels_of(X, "index"), labels_of(X, "columns")
     if order := column_order(columns, labels):
         table = table[:, order]
     symmetrize = bool((metric_params or {}).get("symmetrize"))
-    return _from_table(checked_table(table, labels or columns, symmetrize), labels or columns)
+    table = checked_table(table, labels or columns, symmetrize, allow_missing=needs == "known")
+    # Being symmetric, a column-major table needs no copy.
+    table = np.ascontiguousarray(table.T if table.flags.f_contiguous else table)
+    duplicates = duplicates_in(table)
+    distinct = duplicates.first_rows
+    training = TrainingTable(duplicates, labels or columns, fingerprints(table)[distinct], needs)
+    return Dataset(TableDistances(table, distinct, distinct, symmetric=True), duplicates, training)
 
 
 def _from_points(
-    X: Any, name: Any, p: float, params: Mapping[str, Any], classes: Indices | None
+    X: Any,
+    name: Any,
+    p: float,
+    params: Mapping[str, Any],
+    duplicates_in: Callable[[Points], Duplicates],
 ) -> Dataset:
     given = as_numbers(X, min_rows=2)
     n_rows, n_features = given.shape
@@ -145,7 +193,7 @@ def _from_points(
         )
     metric = fit_metric(name, p, params, given)
     points = metric.prepare(_without_zeros(given))
-    duplicates = equal_rows(points).within(classes)
+    duplicates = duplicates_in(points)
     if duplicates.found:
         points = points[duplicates.first_rows]
     elif points is given and isinstance(given, np.ndarray) and given.flags.writeable:
@@ -174,19 +222,23 @@ def _looks_like_table(points: Points) -> bool:
     return abs(points - points.T).max() < 1e-6 * points.max()
 
 
-def _from_table(table: Array, labels: list[str] | None) -> Dataset:
-    # Being symmetric, a column-major table needs no copy.
-    table = np.ascontiguousarray(table.T if table.flags.f_contiguous else table)
-    duplicates = equal_rows(table)
-    distinct = duplicates.first_rows
-    training = TrainingTable(duplicates, labels, fingerprints(table)[distinct])
-    return Dataset(TableDistances(table, distinct, distinct, True), duplicates, training)
+def _with_gaps(graph: Sparse) -> Floats:
+    check_fits(8 * graph.shape[0] * graph.shape[1], "The whole table", "Use Isomap on a graph.")
+    table, edges = np.full(graph.shape, np.nan), graph.tocoo()
+    table[edges.row, edges.col] = edges.data
+    return table
+
+
+def _known_entries(table: Array) -> Array:
+    if (is_blank := np.isnan(table).all(axis=1)).any():
+        raise InputError(f"Row {is_blank.argmax()} is all NaN. An object needs a known distance.")
+    return np.where(np.isnan(table), 0, table)
 
 
 def _from_graph(graph: Sparse) -> Dataset:
     duplicates = joined_at_zero(graph)
     edges = _merged_edges(graph, duplicates.point_of_row, duplicates.point_of_row)
-    training = TrainingTable(duplicates, None, np.zeros(edges.shape[0]))
+    training = TrainingTable(duplicates, None, np.zeros(edges.shape[0]), "neighbors")
     return Dataset(GraphDistances(edges), duplicates, training)
 
 

@@ -1,7 +1,7 @@
 """The distances from some objects to others, computed a tile at a time."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -94,6 +94,17 @@ class GraphDistances:
 
 CompleteDistances: TypeAlias = PointDistances | TableDistances
 Distances: TypeAlias = CompleteDistances | GraphDistances
+
+
+def complete(distances: Distances) -> CompleteDistances:
+    """For a method whose input was read whole, never as a sparse graph."""
+    assert not isinstance(distances, GraphDistances)
+    return distances
+
+
+def is_euclidean(distances: Distances) -> TypeGuard[PointDistances]:
+    """Whether they are the straight-line distances of points that we hold."""
+    return isinstance(distances, PointDistances) and distances.metric.is_straight
 
 
 def _brief(row: Points) -> str:

@@ -12,6 +12,7 @@ from lowdim.runners import current_runner, spans
 _ROUNDING = 1e-6
 """Differences up to this share of the largest entry are noise, as float32 leaves it."""
 
+_AVERAGE = "To average the two halves, pass metric_params={'symmetrize': True} (--symmetrize)."
 _CONVERT = (
     "If these are similarities, convert them with lowdim.distances.from_similarities "
     "(--kind similarities)."
@@ -34,7 +35,7 @@ def checked_table(
             f"A table of distances must be square or condensed; got shape {table.shape}. "
             "For points, leave out metric='precomputed' (or pass --kind points)."
         )
-    if _is_clean(table):
+    if not table.diagonal().any() and _is_clean(table, allow_missing):
         return table
 
     table = table.astype(np.float64)
@@ -46,11 +47,29 @@ def checked_table(
             f"The diagonal must be zero, but {_cell(row, row, labels)} is {table[row, row]:g}. "
             + _CONVERT
         )
-    table = _symmetric(table, labels, math.inf if symmetrize else noise)
+    table = _symmetric(table, labels, math.inf if symmetrize else noise, "The table", _AVERAGE)
     np.fill_diagonal(table, 0)
     if not allow_missing:
         check_entries(table, labels)
     return np.maximum(table, 0, out=table)
+
+
+def checked_weights(weights: Array, n: int, labels: Sequence[str] | None) -> Array:
+    """Weights of pairs as a symmetric matrix, from any form of a table. NaN counts as 0."""
+    if weights.shape not in ((n, n), (n * (n - 1) // 2,)):
+        raise InputError(f"pair_weights must be {n} x {n}, or condensed; got {weights.shape}.")
+    weights = (_from_condensed(weights) if weights.ndim == 1 else weights).astype(float, copy=False)
+    if _is_clean(weights, allow_missing=False):
+        return np.ascontiguousarray(weights)
+    weights = np.where(np.isnan(weights) | np.eye(n, dtype=bool), 0, weights)
+    if (faulty := (weights < 0) | np.isinf(weights)).any():
+        row, column = np.argwhere(faulty)[0]
+        raise InputError(
+            f"pair_weights must be finite and not negative, but {_cell(row, column, labels)} is "
+            f"{weights[row, column]:g}."
+        )
+    remedy = "Give each pair one weight."
+    return _symmetric(weights, labels, _ROUNDING * weights.max(), "pair_weights", remedy)
 
 
 def check_entries(table: Array, labels: Sequence[str] | None = None) -> None:
@@ -82,21 +101,22 @@ def _from_condensed(pairs: Array) -> Array:
     return squareform(pairs, checks=False)
 
 
-def _is_clean(table: Array) -> bool:
-    if table.diagonal().any():
-        return False
+def _is_clean(table: Array, allow_missing: bool) -> bool:
     if len(table) < 500:  # not worth loading a kernel
         return bool((table == table.T).all() and table.min() >= 0 and table.max() < np.inf)
-    return all(current_runner().map(_rows_are_clean, spans(len(table), 256), table))
+    faults, gaps = np.sum(list(current_runner().map(_faults, spans(len(table), 256), table)), 0)
+    return not faults and (allow_missing or not gaps)
 
 
-def _rows_are_clean(rows: slice, table: Array) -> bool:
-    from lowdim.kernels.cpu.symmetry import is_clean_table
+def _faults(rows: slice, table: Array) -> tuple[int, int]:
+    from lowdim.kernels.cpu.symmetry import count_faults
 
-    return is_clean_table(table, rows.start, rows.stop)
+    return count_faults(table, rows.start, rows.stop)
 
 
-def _symmetric(table: Array, labels: Sequence[str] | None, tolerance: float) -> Array:
+def _symmetric(
+    table: Array, labels: Sequence[str] | None, tolerance: float, name: str, remedy: str
+) -> Array:
     above = np.triu(np.ones(table.shape, bool), 1)
     filled = np.nan_to_num(table) != 0
     for blank, other in (above, above.T), (above.T, above):
@@ -107,11 +127,10 @@ def _symmetric(table: Array, labels: Sequence[str] | None, tolerance: float) -> 
     if gaps.max() > tolerance:
         row, column = np.unravel_index(gaps.argmax(), gaps.shape)
         raise InputError(
-            f"The table is not symmetric: {_cell(row, column, labels)} is {table[row, column]:g} "
-            f"but {_cell(column, row, labels)} is {table[column, row]:g}. To average the two "
-            "halves, pass metric_params={'symmetrize': True} (--symmetrize)."
+            f"{name} is not symmetric: {_cell(row, column, labels)} is {table[row, column]:g} "
+            f"but {_cell(column, row, labels)} is {table[column, row]:g}. {remedy}"
         )
-    return (table + table.T) / 2
+    return table / 2 + table.T / 2
 
 
 def _cell(row: int | np.intp, column: int | np.intp, labels: Sequence[str] | None) -> str:

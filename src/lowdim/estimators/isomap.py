@@ -4,6 +4,7 @@ Tenenbaum, de Silva and Langford (2000); conformal variant: de Silva and Tenenba
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ from lowdim.graph.pieces import links_by_piece, members
 from lowdim.graph.search import Pairs
 from lowdim.quality.residuals import pair_moments, strain_norm, unexplained_share
 from lowdim.scaling.alignment import arrange
-from lowdim.scaling.geodesic import map_geodesics
+from lowdim.scaling.geodesic import map_geodesics, refit_to_ranks
+from lowdim.scaling.sorted_pairs import check_sortable
 
 
 class Isomap(Embedder):
@@ -42,6 +44,8 @@ class Isomap(Embedder):
     conformal : bool, default False
         Divide each edge by the local spacing of the points (C-Isomap). This undoes a distortion
         that keeps angles, provided the points were evenly spread before it.
+    metric_mds : bool, default True
+        If False, keep only the order of the geodesics, by non-metric MDS. This holds all pairs.
     disconnected : {"separate", "connect", "error"}, default "separate"
         For a graph in several pieces: map each alone and align them, with a warning; bridge them
         with the shortest edges; or refuse.
@@ -94,6 +98,7 @@ class Isomap(Embedder):
         radius: float | None = None,
         n_components: int = 2,
         conformal: bool = False,
+        metric_mds: bool = True,
         disconnected: str = "separate",
         path_method: str = "auto",
         metric: str | Callable[..., float] = "minkowski",
@@ -109,6 +114,7 @@ class Isomap(Embedder):
         self.radius = radius
         self.n_components = n_components
         self.conformal = conformal
+        self.metric_mds = metric_mds
         self.disconnected = disconnected
         self.path_method = path_method
         self.metric = metric
@@ -122,6 +128,8 @@ class Isomap(Embedder):
 
     def _embed(self, data: Dataset) -> Floats:
         self._check_options()
+        if not self.metric_mds:
+            check_sortable(data.distances.shape[0], "Plain Isomap needs no such memory.")
         neighbors, rule = choose_neighbors(data, self.n_neighbors, self.radius)
         graph = connect(data, neighbors, self.disconnected, smallest_piece=self.n_components + 1)
         scales = local_scales(graph) if self.conformal else None
@@ -132,6 +140,8 @@ class Isomap(Embedder):
             piece = Piece.of(edges, vertices)
             weights = counts[piece.vertices]
             mapped, matrix = map_geodesics(piece, weights, self.n_components, self.path_method)
+            if not self.metric_mds:
+                mapped = refit_to_ranks(mapped, matrix, weights)
             moments = moments + pair_moments(matrix, mapped.fitted.coordinates, weights)
             maps.append(mapped)
             del matrix  # the next piece may use the whole memory budget
@@ -145,7 +155,7 @@ class Isomap(Embedder):
         self._duplicates = data.duplicates
         self.n_neighbors_ = rule.k
         self.component_labels_ = graph.labels[data.duplicates.point_of_row]
-        self.eigenvalues_ = maps[0].fitted.eigenvalues
+        self.eigenvalues_ = counts[maps[0].piece.vertices] @ maps[0].fitted.coordinates ** 2
         self.residual_variance_ = unexplained_share(moments)
         return coordinates
 
@@ -179,11 +189,13 @@ class Isomap(Embedder):
         with self._running():
             for mapped in self._maps:
                 matrix = RowBlocks(mapped.piece.rows("auto"), "Geodesics", budget=0)
-                norms.append(strain_norm(matrix, mapped.fitted, counts[mapped.piece.vertices]))
+                fitted = replace(mapped.classical, coordinates=mapped.fitted.coordinates)
+                norms.append(strain_norm(matrix, fitted, counts[mapped.piece.vertices]))
         return float(np.hypot.reduce(norms) / counts.sum())
 
     def _check_options(self) -> None:
         check_flag("conformal", self.conformal)
+        check_flag("metric_mds", self.metric_mds)
         check_choice("disconnected", self.disconnected, ["separate", "connect", "error"])
         check_choice("path_method", self.path_method, PATH_METHODS)
         check_choice("eigen_solver", self.eigen_solver, ["auto", "arpack", "dense"])

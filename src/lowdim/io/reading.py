@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from lowdim.errors import InputError, check_choice
 from lowdim.io.data import Data, Preparation
@@ -20,10 +20,11 @@ from lowdim.io.points import array_points, standardized, table_points
 from lowdim.io.sources import Source, load, naming
 from lowdim.io.tables.table import Table
 
+Missing: TypeAlias = bool | Literal["pairs"]
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
-def read(path: Paths, *, missing: bool = True, **options: Any) -> Data:
+def read(path: Paths, *, missing: Missing = True, **options: Any) -> Data:
     """Read points, or a table of distances or similarities, from a file as it is.
 
     Parameters
@@ -31,8 +32,9 @@ def read(path: Paths, *, missing: bool = True, **options: Any) -> Data:
     path : path or sequence of paths
         Delimited text, a workbook, a NumPy, MATLAB, Parquet or Matrix Market file, or a folder of
         images. ``"-"`` is standard input. Several paths are images, or one subject's table each.
-    missing : bool
-        Whether missing values come back as NaN. If not, the first one is named in an error.
+    missing : bool or "pairs"
+        Whether missing values come back as NaN, or only missing pairs of a table do. Otherwise the
+        first one is named in an error.
     **options
         The fields of `ReadOptions`, such as ``kind``, ``label``, ``columns`` and ``sheet``.
 
@@ -46,18 +48,18 @@ def read(path: Paths, *, missing: bool = True, **options: Any) -> Data:
     squares = [] if settings.kind == "points" else _squares(sources, settings)
     if squares:
         with naming(paths[0]) if len(paths) == 1 else nullcontext():
-            return distance_data(squares, settings, missing)
+            return distance_data(squares, settings, bool(missing))
     file, source = _only(sources)
     with naming(file):
         if isinstance(source, Table):
-            data = table_points(source, settings, missing)
+            data = table_points(source, settings, missing is True)
         else:
-            data = array_points(source, settings, missing)
+            data = array_points(source, settings, missing is True)
     return standardized(data) if settings.standardize else data
 
 
 def read_like(
-    path: Paths, preparation: Preparation, *, missing: bool = True, **options: Any
+    path: Paths, preparation: Preparation, *, missing: Missing = True, **options: Any
 ) -> Data:
     """Read new data for a fitted model: matched by column name, and prepared as its own data was.
 
@@ -70,7 +72,8 @@ def read_like(
         settings = replace(settings, resize=f"{shape[1]}x{shape[0]}")
     file, source = _only(load(_paths(path), settings, preparation))
     with naming(file):
-        return matched_data(source, preparation, settings, missing)
+        allowed = missing is True or (missing == "pairs" and preparation.kind == "distances")
+        return matched_data(source, preparation, settings, allowed)
 
 
 def _paths(path: Paths) -> list[Path]:

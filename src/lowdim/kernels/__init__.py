@@ -5,9 +5,19 @@ from typing import Protocol
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.config import get_config
-from lowdim.kernels.layouts import BATCH_BYTES, Hierarchy, Rule, Seeds, aligned_zeros
+from lowdim.kernels.layouts import BATCH_BYTES, Band, Hierarchy, Loss, Rule, Seeds, aligned_zeros
 
-__all__ = ["BATCH_BYTES", "Device", "Hierarchy", "Rule", "Seeds", "aligned_zeros", "device"]
+__all__ = [
+    "BATCH_BYTES",
+    "Band",
+    "Device",
+    "Hierarchy",
+    "Loss",
+    "Rule",
+    "Seeds",
+    "aligned_zeros",
+    "device",
+]
 
 
 class Device(Protocol):
@@ -28,6 +38,14 @@ class Device(Protocol):
     def distance_moments(
         self, block: Array, counts: Floats, row_points: Floats, points: Floats
     ) -> Floats: ...
+
+    def stress_rows(
+        self, band: Band, row_maps: Floats, column_maps: Floats, loss: Loss, p: float
+    ) -> tuple[Floats, Floats, Floats]: ...
+
+    def stress_sums(
+        self, band: Band, row_map: Floats, column_map: Floats, loss: Loss, p: float
+    ) -> tuple[Floats, Floats]: ...
 
 
 def device() -> Device:

@@ -13,6 +13,9 @@ BATCH_BYTES = 256
 UNREACHED = 2**31
 """Infinity for 32-bit whole-number lengths; adding an edge to it does not overflow."""
 
+SAMMON_ZERO = 1e-9
+"""Sammon's loss divides by the target, so a pair this close, in typical distances, is left out."""
+
 _CACHE_LINE = 64
 
 
@@ -35,6 +38,31 @@ class Rule(IntEnum):
     CANBERRA = 5
     BRAYCURTIS = 6
     JACCARD = 7
+    UNEQUAL_NONZEROS = 8
+    """MATLAB's Jaccard: the share that differ, of the coordinates where either is not zero."""
+
+
+class Loss(IntEnum):
+    """What a pair adds to the stress, with d its map distance and t its target."""
+
+    STRESS = 0  # (d - t)²
+    SSTRESS = 1  # (d² - t²)²
+    SAMMON = 2  # (d - t)² / t
+
+
+class Band(NamedTuple):
+    """Some rows of the pairs whose stress is wanted, for each of a stack of maps."""
+
+    targets: Array
+    """(1 or maps) x rows x columns; NaN is a missing pair. The last axis is contiguous."""
+    weights: Array
+    """rows x columns, or empty for none."""
+    scale: float
+    """A factor for the targets."""
+    first: int
+    """Row i has only the columns before ``first + i``: the part below a matrix's diagonal."""
+    row_counts: Array
+    column_counts: Array
 
 
 class Hierarchy(NamedTuple):

@@ -13,9 +13,10 @@ from scipy import sparse
 
 from lowdim.arrays import Array, Floats, Indices, Points
 from lowdim.distances.blocks import SMALL, DistanceRows, RowBlocks
-from lowdim.distances.pairs import CompleteDistances, PointDistances
+from lowdim.distances.pairs import ALL, CompleteDistances, is_euclidean
 from lowdim.eigen import block_size, largest
 from lowdim.kernels import device
+from lowdim.runners import current_runner, spans
 
 ZERO = 1e-12
 """An eigenvalue below this share of the largest is rounding noise."""
@@ -47,7 +48,7 @@ def classical_scaling(
 
 def classical_map(distances: CompleteDistances, counts: Floats, n_components: int) -> ClassicalMap:
     """The map of points or of a table. For Euclidean points it is PCA, and forms no distances."""
-    if not (isinstance(distances, PointDistances) and distances.metric.is_straight):
+    if not is_euclidean(distances):
         return classical_scaling(
             RowBlocks(DistanceRows(distances), "Scaling"), counts, n_components
         )
@@ -58,6 +59,31 @@ def classical_map(distances: CompleteDistances, counts: Floats, n_components: in
     random = np.random.default_rng(0)
     start = points @ random.normal(size=(points.shape[1], width))
     return _solve(_euclidean_product(points), start, counts, n_components, ZERO)
+
+
+def place_new(fitted: ClassicalMap, distances: CompleteDistances, counts: Floats) -> Floats:
+    """Coordinates of new objects, from their distances to the mapped ones."""
+    if not is_euclidean(distances):
+        return place_rows(fitted.place, distances)
+    new, old = distances.left, distances.right
+    center = counts @ old / counts.sum()
+    if not sparse.issparse(old):
+        new, old, center = new - center, old - center, 0 * center
+    axes = -2 * old.T @ fitted.projection
+    return new @ axes - center @ axes
+
+
+def place_rows(place: Callable[[Array], Floats], distances: CompleteDistances) -> Floats:
+    """Apply ``place`` to the distances of a few new objects at a time, as a block's columns."""
+    parts = spans(distances.shape[0], 32 * max(4096 // distances.shape[1], 1))
+    placed = current_runner().map(_place_part, parts, place, distances, stage="Placing points")
+    return np.concatenate(list(placed))
+
+
+def _place_part(
+    rows: slice, place: Callable[[Array], Floats], distances: CompleteDistances
+) -> Floats:
+    return place(np.ascontiguousarray(distances.tile(rows, ALL).T))
 
 
 def _euclidean_product(points: Points) -> Callable[[Floats], Floats]:

@@ -1,16 +1,21 @@
 """The classical map of one connected graph's geodesics, and new points placed on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lowdim.arrays import Floats, Indices
+from lowdim.arrays import Array, Floats, Indices
 from lowdim.distances.blocks import SMALL, RowBlocks
+from lowdim.distances.pairs import TableDistances
 from lowdim.graph.paths import Piece
 from lowdim.graph.search import Pairs
 from lowdim.kernels import Seeds, device
 from lowdim.runners import current_runner
 from lowdim.scaling.classical import ClassicalMap, classical_scaling
+from lowdim.scaling.least_stress import least_stress
+from lowdim.scaling.starts import Search
+from lowdim.scaling.stress import Criterion, Stress
+from lowdim.scaling.stress_map import StressMap, finish
 
 _RESOLVED_BY_32_BITS = 5e-4
 """An axis whose eigenvalue is a smaller share of the first needs geodesics in float64.
@@ -22,7 +27,12 @@ Rounding the edges moves an axis by up to 2e-9 divided by that share, and 1e-5 i
 @dataclass(frozen=True)
 class GeodesicMap:
     piece: Piece
-    fitted: ClassicalMap
+    classical: ClassicalMap
+    ordinal: StressMap | None = None
+
+    @property
+    def fitted(self) -> ClassicalMap | StressMap:
+        return self.ordinal or self.classical
 
     def place(self, links: Pairs) -> tuple[Indices, Floats]:
         """The new rows that have ``links`` to this piece's vertices, and their coordinates."""
@@ -59,3 +69,16 @@ def map_geodesics(
         del matrix
     matrix = RowBlocks(piece.rows(path_method), "Geodesics")
     return GeodesicMap(piece, classical_scaling(matrix, counts, n_components)), matrix
+
+
+def refit_to_ranks(mapped: GeodesicMap, matrix: RowBlocks, counts: Floats) -> GeodesicMap:
+    """The map that best keeps the order of the geodesics, starting from the classical one."""
+    table = np.concatenate(list(matrix.map(_as_rows, matrix.source.unit)))
+    stress = Stress(TableDistances.whole(table, True), counts, None, Criterion(scaling="ordinal"))
+    n_components = len(mapped.classical.eigenvalues)
+    best = least_stress(stress, None, Search(init="classical_mds"), n_components)
+    return replace(mapped, ordinal=finish(stress, best.point)[0])
+
+
+def _as_rows(block: Array, rows: Indices, unit: float) -> Floats:
+    return np.multiply(block.T, unit, order="C")

@@ -4,7 +4,16 @@ import numpy as np
 
 from lowdim.arrays import Floats, Indices
 from lowdim.kernels.cpu.compiling import kernel
-from lowdim.kernels.cpu.lanes import FLOAT_LANES, differs, load, magnitude, maximum, repeat, store
+from lowdim.kernels.cpu.lanes import (
+    FLOAT_LANES,
+    differs,
+    in_lanes,
+    load,
+    magnitude,
+    maximum,
+    repeat,
+    store,
+)
 from lowdim.kernels.layouts import Rule
 
 _TINY = np.finfo(np.float64).tiny  # as a denominator, it makes 0/0 equal 0
@@ -12,7 +21,7 @@ _TINY = np.finfo(np.float64).tiny  # as a denominator, it makes 0/0 equal 0
 
 def distance_tile(rule: Rule, left: Floats, right: Floats) -> Floats:
     """All pairs of rows. An entry depends on its two rows alone, to the last bit."""
-    tile = np.empty((len(left), -(-len(right) // FLOAT_LANES) * FLOAT_LANES))
+    tile = np.empty((len(left), in_lanes(len(right))))
     _fill_tile(int(rule), left, right, tile)
     return np.ascontiguousarray(tile[:, : len(right)])
 
@@ -44,8 +53,13 @@ def _fill_tile(rule: int, left: Floats, right: Floats, tile: Floats) -> None:
                     total = total + gap / maximum(abs(a) + magnitude(b), _TINY)
                 elif rule == Rule.BRAYCURTIS:
                     total, scale = total + gap, scale + magnitude(a + b)
-                else:
+                elif rule == Rule.JACCARD:
                     total, scale = total + gap, scale + maximum(a, b)
+                else:
+                    total, scale = (
+                        total + differs(a, b),
+                        scale + differs(abs(a) + magnitude(b), 0.0),
+                    )
             if rule == Rule.HAMMING:
                 total = total / n_features
             elif rule >= Rule.BRAYCURTIS:

@@ -16,10 +16,17 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from lowdim.arrays import Array, Floats
+from lowdim.kernels.cpu.compiling import step
 from lowdim.kernels.layouts import BATCH_BYTES
 
 # A vector fills four AVX-512 registers or eight of AVX2, which is enough to hide their latency.
 FLOAT_LANES = BATCH_BYTES // 8
+
+
+def in_lanes(count: int) -> int:
+    """The width of an array that holds ``count`` floats in whole vectors."""
+    return -(-count // FLOAT_LANES) * FLOAT_LANES
 
 
 class Lanes(types.Type):
@@ -30,6 +37,9 @@ class Lanes(types.Type):
         self.count = BATCH_BYTES * 8 // dtype.bitwidth
         self.is_float = isinstance(dtype, types.Float)
         super().__init__(f"Lanes({dtype})")
+
+
+_FLOATS = Lanes(types.float64)
 
 
 @register_model(Lanes)
@@ -70,9 +80,9 @@ def load(_: Any, array: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
-def load_floats(_: Any, array: Any, row: Any, column: Any) -> Any:
+def _load_floats(_: Any, array: Any, row: Any, column: Any) -> Any:
     """As `load`, but ``FLOAT_LANES`` values of a float or int32 array, converted to float64."""
-    lanes = Lanes(types.float64)
+    lanes = _FLOATS
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = builder.load(_address(context, builder, signature, args, lanes.count), align=1)
@@ -80,6 +90,22 @@ def load_floats(_: Any, array: Any, row: Any, column: Any) -> Any:
         return convert(values, context.get_value_type(lanes))
 
     return lanes(array, row, column), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """Start fetching the ``FLOAT_LANES`` values from there. The place need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        start = builder.bitcast(_address(context, builder, signature, args, 1), pointer)
+        for offset in range(0, FLOAT_LANES * array.dtype.bitwidth // 8, 64):
+            # For reading, into the second-level cache, as data.
+            builder.call(function, [builder.gep(start, [number(offset)]), *map(number, (0, 2, 1))])
+
+    return types.void(array, row, column), generate
 
 
 @intrinsic
@@ -157,6 +183,39 @@ def _unary(name: str) -> Any:
 
 magnitude = _unary("fabs")
 root = _unary("sqrt")
+power = _binary(lambda builder, lanes, a, b: _call(builder, "pow", a, b))
+
+
+@intrinsic
+def where_less(_: Any, left: Any, right: Any, kept: Any) -> Any:
+    """``kept`` in the lanes where ``left < right``, and 0 in the others, NaN among them."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a, b, values = (
+            _spread(context, builder, value, given, _FLOATS)
+            for value, given in zip(args, signature.args, strict=True)
+        )
+        return builder.select(_less(builder, _FLOATS, a, b), values, ir.Constant(a.type, None))
+
+    return _FLOATS(left, right, kept), generate
+
+
+@intrinsic
+def lane_sum(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, added by halves, and so in the same order on every processor."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        [vector] = args
+        while (half := vector.type.count // 2) > 0:
+            places = ir.VectorType(ir.IntType(32), half)
+            low, high = (
+                builder.shuffle_vector(vector, vector, places(list(range(first, first + half))))
+                for first in (0, half)
+            )
+            vector = builder.fadd(low, high)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float64(lanes), generate
 
 
 @intrinsic
@@ -198,3 +257,15 @@ _overload_operator(operator.add, "fadd", "add")
 _overload_operator(operator.sub, "fsub", "sub")
 _overload_operator(operator.mul, "fmul", "mul")
 _overload_operator(operator.truediv, "fdiv", "udiv")
+
+
+@step
+def load_padded(array: Array, row: int, column: int, scratch: Floats, spare_row: int) -> Any:
+    """Float64 lanes from a float or int32 array. Those past the end of the row are zero."""
+    width = array.shape[1] - column
+    if width >= FLOAT_LANES:
+        return _load_floats(array, row, column)
+    store(scratch, spare_row, 0, repeat(0.0))
+    for i in range(width):
+        scratch[spare_row, i] = array[row, column + i]
+    return load(scratch, spare_row, 0)

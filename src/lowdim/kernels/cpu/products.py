@@ -3,12 +3,14 @@
 import numpy as np
 
 from lowdim.arrays import Array, Floats
-from lowdim.kernels.cpu.compiling import kernel, step
+from lowdim.kernels.cpu.compiling import kernel
 from lowdim.kernels.cpu.lanes import (
     FLOAT_LANES,
+    in_lanes,
     load,
-    load_floats,
+    load_padded,
     multiply_add,
+    prefetch,
     repeat,
     root,
     store,
@@ -21,7 +23,7 @@ _DEPTH = 8
 
 def squared_product(block: Array, vectors: Floats) -> Floats:
     """The block's rows, squared entry by entry, times ``vectors``; all in float64."""
-    product = aligned_zeros(vectors.shape[1], _in_lanes(block.shape[1]))
+    product = aligned_zeros(vectors.shape[1], in_lanes(block.shape[1]))
     _add_product(block, vectors, product, aligned_zeros(_DEPTH, FLOAT_LANES))
     return product[:, : block.shape[1]].T
 
@@ -33,7 +35,8 @@ def _add_product(block: Array, vectors: Floats, product: Floats, squares: Floats
         depth = min(_DEPTH, len(block) - first)
         for lane in range(0, block.shape[1], FLOAT_LANES):
             for i in range(depth):
-                values = _read(block, first + i, lane, squares, i)
+                prefetch(block, first + i + _DEPTH, lane)
+                values = load_padded(block, first + i, lane, squares, i)
                 store(squares, i, 0, values * values)
             for v in range(0, n_vectors - 3, 4):
                 a, b = load(product, v, lane), load(product, v + 1, lane)
@@ -62,9 +65,9 @@ def distance_moments(block: Array, counts: Floats, row_points: Floats, points: F
     g·d along row l, weighted by ``counts``.
     """
     n_rows, n_axes = row_points.shape
-    by_axis = np.zeros((n_axes, _in_lanes(n_rows)))
+    by_axis = np.zeros((n_axes, in_lanes(n_rows)))
     by_axis[:, :n_rows] = row_points.T
-    moments = aligned_zeros(5 * n_axes, _in_lanes(n_rows))
+    moments = aligned_zeros(5 * n_axes, in_lanes(n_rows))
     _add_moments(block, counts, by_axis, points, moments)
     return moments[:, :n_rows].reshape(n_axes, 5, n_rows)
 
@@ -76,7 +79,7 @@ def _add_moments(
     scratch = np.zeros((1, FLOAT_LANES))
     for point in range(len(points)):
         for lane in range(0, block.shape[1], FLOAT_LANES):
-            given, squares = _read(block, point, lane, scratch, 0), repeat(0.0)
+            given, squares = load_padded(block, point, lane, scratch, 0), repeat(0.0)
             for axis in range(len(by_axis)):
                 gaps = load(by_axis, axis, lane) - points[point, axis]
                 squares = squares + gaps * gaps
@@ -86,19 +89,3 @@ def _add_moments(
                     total = load(moments, 5 * axis + term, lane)
                     total = multiply_add(terms[term], counts[point], total)
                     store(moments, 5 * axis + term, lane, total)
-
-
-@step
-def _read(block: Array, point: int, lane: int, scratch: Floats, spare_row: int) -> Floats:
-    """Lanes of the block as float64. Those past its edge are zero."""
-    width = block.shape[1] - lane
-    if width >= FLOAT_LANES:
-        return load_floats(block, point, lane)
-    store(scratch, spare_row, 0, repeat(0.0))
-    for i in range(width):
-        scratch[spare_row, i] = block[point, lane + i]
-    return load(scratch, spare_row, 0)
-
-
-def _in_lanes(count: int) -> int:
-    return -(-count // FLOAT_LANES) * FLOAT_LANES

@@ -9,10 +9,10 @@ _SQUARE = 64
 
 
 @kernel
-def is_clean_table(table: Array, first: int, stop: int) -> bool:
-    """Whether the given rows, from the diagonal on, are finite, not negative and mirrored."""
+def count_faults(table: Array, first: int, stop: int) -> tuple[int, int]:
+    """In some rows, from the diagonal on: entries unmirrored, negative or infinite; and NaNs."""
     mirror = np.empty((_SQUARE, _SQUARE), table.dtype)
-    faults = 0
+    faults = gaps = 0
     for left in range(first, len(table), _SQUARE):
         width = min(_SQUARE, len(table) - left)
         for top in range(first, stop, _SQUARE):
@@ -24,5 +24,8 @@ def is_clean_table(table: Array, first: int, stop: int) -> bool:
             for i in range(height):
                 above = table[top + i, left : left + width]
                 for j in range(width):
-                    faults += (above[j] != mirror[i, j]) | (above[j] < 0) | (above[j] == np.inf)
-    return faults == 0
+                    is_gap = np.isnan(above[j]) & np.isnan(mirror[i, j])
+                    is_fault = (above[j] != mirror[i, j]) | (above[j] < 0) | (above[j] == np.inf)
+                    faults += is_fault & ~is_gap
+                    gaps += is_gap
+    return faults, gaps

@@ -1,0 +1,72 @@
+"""The pairs below the diagonal of a matrix of distances, in bands of rows with equal work."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from lowdim.arrays import Array
+from lowdim.config import memory_budget
+from lowdim.distances.pairs import CompleteDistances, PointDistances, TableDistances
+from lowdim.runners import Blocks, current_runner
+
+_PAIRS_PER_BAND = 2**18
+_MANY_FEATURES = 24
+
+
+def bands(n: int) -> list[slice]:
+    """The band ``rows`` holds the columns up to ``rows.stop``."""
+    # Each band returns a gradient for every column, so it needs many rows to be worth that.
+    count = math.ceil(n * n / 2 / max(_PAIRS_PER_BAND, 100 * n))
+    edges = [0.0]
+    for band in range(count):
+        # A few bands get equal numbers of pairs, to finish together; many, of entries to store.
+        edges.append(
+            math.sqrt(band + 1) if count <= 8 else (edges[-1] + math.hypot(edges[-1], 2)) / 2
+        )
+    return [slice(*ends) for ends in pairwise(round(n * edge / edges[-1]) for edge in edges)]
+
+
+def exact_triangle(distances: CompleteDistances) -> Blocks:
+    is_view = isinstance(distances, TableDistances) and len(distances.table) == distances.shape[0]
+    return _blocks(partial(_exact_band, distances), distances.shape[0], 0 if is_view else 8)
+
+
+def rounded_triangle(distances: CompleteDistances, unit: float) -> Blocks:
+    """As float32 multiples of ``unit``. A sweep waits on memory, so this nearly halves its time."""
+    return _blocks(_RoundedBands(distances, unit).band, distances.shape[0], 4)
+
+
+def _blocks(make: Callable[[slice, Array], Array], n: int, entry_bytes: int) -> Blocks:
+    parts = bands(n)
+    largest = max((rows.stop - rows.start) * rows.stop for rows in parts)
+    budget = memory_budget(8 * n * n)
+    return current_runner().blocks(make, parts, entry_bytes * largest, budget)
+
+
+def _exact_band(distances: CompleteDistances, rows: slice, buffer: Array) -> Array:
+    return distances.tile(rows, slice(0, rows.stop))
+
+
+class _RoundedBands:
+    def __init__(self, distances: CompleteDistances, unit: float) -> None:
+        self._distances, self._unit, self._centered = distances, unit, None
+        if isinstance(distances, PointDistances) and distances.metric.is_euclidean:
+            points, self._metric = distances.left, distances.metric
+            # With many features, products are as good as float32 and several times faster.
+            if isinstance(points, np.ndarray) and points.shape[1] >= _MANY_FEATURES:
+                self._centered = points - np.median(points[:: len(points) // 64], axis=0)
+                self._norms = np.einsum("ij,ij->i", self._centered, self._centered)
+
+    def band(self, rows: slice, buffer: Array) -> Array:
+        if self._centered is None:
+            exact = _exact_band(self._distances, rows, buffer)
+        else:
+            squares = (-2 * self._centered[rows]) @ self._centered[: rows.stop].T
+            squares += self._norms[rows, None]
+            squares += self._norms[: rows.stop]
+            exact = self._metric.from_squares(np.maximum(squares, 0, out=squares))
+        rounded = buffer.view(np.float32)[: exact.size].reshape(exact.shape)
+        return np.multiply(exact, np.float64(1 / self._unit), out=rounded, casting="same_kind")

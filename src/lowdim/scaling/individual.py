@@ -1,0 +1,107 @@
+"""One group space Z for several subjects' tables; subject k sees it as Z·A_k.
+
+A_k is diagonal in INDSCAL, any matrix in IDIOSCAL, and the identity for one pooled map. The loss is
+the weighted mean of the subjects' squared stresses, each against a table scaled to the same size.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from lowdim.arrays import Floats, Indices
+from lowdim.distances.pairs import ALL, TableDistances
+from lowdim.eigen import axis_signs
+from lowdim.scaling.optimize import Descent, Objective, quasi_newton
+from lowdim.scaling.restarts import Best, best_descent
+from lowdim.scaling.starts import Search, classical_guesses
+from lowdim.scaling.stress import Stress
+from lowdim.scaling.stress_map import principal_axes
+
+
+@dataclass(frozen=True)
+class GroupSpace:
+    coordinates: Floats
+    views: Floats
+    """Each subject's A: diagonal, or symmetric with no negative eigenvalue."""
+    stresses: Floats
+    search: Best
+
+
+def fit_group_space(
+    subjects: list[Stress], shares: Floats, model: str, search: Search, n_components: int
+) -> GroupSpace:
+    n, identity = subjects[0].n, np.eye(n_components)
+    free = {"indscal": identity, "idioscal": identity * 0 + 1, "identity": identity * 0}[model]
+
+    # The unknowns are stacked as one matrix: Z above each subject's A.
+    def objective(
+        functions: list[Objective], stacks: Floats, which: Indices
+    ) -> tuple[Floats, Floats]:
+        spaces, views = stacks[:, :n], stacks[:, n:].reshape(len(stacks), -1, *identity.shape)
+        maps = spaces[:, None] @ views
+        values, pulls = zip(*(f(maps[:, k], which) for k, f in enumerate(functions)), strict=True)
+        weighted = np.stack(pulls, axis=1) * shares[:, None, None]
+        on_spaces = (weighted @ views.swapaxes(2, 3)).sum(axis=1)
+        on_views = (spaces.swapaxes(1, 2)[:, None] @ weighted * free).reshape(stacks[:, n:].shape)
+        return np.einsum("k,ks->s", shares, values), np.concatenate([on_spaces, on_views], axis=1)
+
+    stiffness = shares @ [subject.stiffness for subject in subjects]
+    scaling = 1 / np.concatenate([stiffness, np.repeat(2 * shares / n_components, n_components)])
+
+    def descend(stacks: Floats, max_iter: int, tolerance: float) -> Descent:
+        functions = [subject.objective(len(stacks)) for subject in subjects]
+        return quasi_newton(
+            partial(objective, functions), stacks, scaling[:, None], max_iter, tolerance
+        )
+
+    spaces = search.starts(
+        partial(_pooled_guesses, subjects, shares, n_components), np.ones(n), n_components
+    )
+    same_views = np.tile(identity, (len(spaces), len(subjects), 1))
+    best = best_descent(descend, np.concatenate([spaces, same_views], axis=1), n, search)
+    space, views = best.point[:n], best.point[n:].reshape(-1, *identity.shape)
+    stresses = [
+        subject.objective(1)((space @ view)[None], np.arange(1))[0][0]
+        for subject, view in zip(subjects, views, strict=True)
+    ]
+    if model == "identity":
+        unit = shares @ [subject.unit for subject in subjects]
+        space = unit * principal_axes(space, np.ones(n), rotate=True)
+    else:
+        space, views = _standardized(space - space.mean(axis=0), views, shares, model)
+    return GroupSpace(space, views, np.sqrt(stresses), best)
+
+
+def _pooled_guesses(subjects: list[Stress], shares: Floats, n_components: int) -> list[Floats]:
+    squares = np.array([(each.distances.tile(ALL, ALL) / each.unit) ** 2 for each in subjects])
+    weights = np.tensordot(shares, ~np.isnan(squares), 1)
+    pooled = np.sqrt(
+        np.tensordot(shares, np.nan_to_num(squares), 1) / np.where(weights, weights, 1)
+    )
+    known = None if weights.all() else weights > 0
+    table = TableDistances.whole(pooled, symmetric=True)
+    return classical_guesses(table, np.ones(len(pooled)), known, n_components)
+
+
+def _standardized(
+    space: Floats, views: Floats, shares: Floats, model: str
+) -> tuple[Floats, Floats]:
+    """The same subjects' maps, from axes with mean square 1 in falling order of mean weight."""
+    covariance = space.T @ space / len(space)
+    if model == "indscal":
+        variances, axes = covariance.diagonal(), np.eye(len(covariance))
+    else:
+        variances, axes = np.linalg.eigh(covariance)
+    spreads = np.sqrt(np.where(variances > 1e-20 * variances.max(), variances, 0))
+    space, views = space @ axes / np.where(spreads, spreads, np.inf), (axes * spreads).T @ views
+    metrics = views @ views.swapaxes(1, 2)
+    mean = np.tensordot(shares, metrics, 1)
+    if model == "indscal":
+        axes = axes[:, np.argsort(-mean.diagonal(), kind="stable")]
+    else:
+        axes = np.linalg.eigh(mean)[1][:, ::-1]
+    axes = axes * axis_signs(space @ axes)
+    squares, directions = np.linalg.eigh(axes.T @ metrics @ axes)
+    roots = directions * np.sqrt(np.maximum(squares, 0))[:, None] @ directions.swapaxes(1, 2)
+    return space @ axes + 0.0, roots

@@ -1,0 +1,66 @@
+"""The two solvers. Each runs a batch of independent searches in step, so that small problems
+spend their time in the sweep and not in Python."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from lowdim.arrays import Array, Floats, Indices
+from lowdim.kernels.cpu.lbfgs import EXACT, Searches, advance
+
+__all__ = ["EXACT", "Descent", "Objective", "majorize", "quasi_newton"]
+
+Objective: TypeAlias = Callable[[Floats, Indices], tuple[Floats, Floats]]
+"""From the points of some searches, and which those are, to their values and gradients."""
+
+
+class Descent(NamedTuple):
+    """Where each search ended."""
+
+    points: Floats
+    values: Floats
+    iterations: Indices
+    converged: Array
+
+    @classmethod
+    def joined(cls, parts: "list[Descent]") -> "Descent":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def quasi_newton(
+    objective: Objective, starts: Floats, scaling: Floats, max_iter: int, tolerance: float
+) -> Descent:
+    """Minimise until two steps running each gain less than ``tolerance`` of the value.
+
+    ``scaling`` estimates the inverse Hessian's diagonal, and broadcasts to one start.
+    """
+    shape = starts.shape[1:]
+    state = Searches.starting_at(starts.reshape(len(starts), -1))
+    scaling = np.broadcast_to(scaling, shape).flatten()
+    while (active := np.flatnonzero(~state.converged & (state.iterations < max_iter))).size:
+        values, gradients = objective(state.trials[active].reshape(-1, *shape), active)
+        gradients = np.ascontiguousarray(gradients).reshape(len(active), -1)
+        advance(state, active, np.ascontiguousarray(values), gradients, scaling, tolerance)
+    points = state.points.reshape(starts.shape)
+    return Descent(points, state.values, state.iterations, state.converged)
+
+
+def majorize(
+    objective: Objective,
+    starts: Floats,
+    guttman_step: Callable[[Floats], Floats],
+    max_iter: int,
+    tolerance: float,
+) -> Descent:
+    """SMACOF: step to the minimum of a quadratic that lies above the stress, so it never rises."""
+    points, active = starts.copy(), np.arange(len(starts))
+    values, gradients = objective(points, active)
+    iterations, converged = np.zeros(len(starts), np.intp), values < EXACT
+    while (active := np.flatnonzero(~converged & (iterations < max_iter))).size:
+        points[active] -= guttman_step(gradients[active])
+        reached, gradients[active] = objective(points[active], active)
+        converged[active] = (values[active] - reached <= tolerance * reached) | (reached < EXACT)
+        values[active] = reached
+        iterations[active] += 1
+    return Descent(points, values, iterations, converged)

@@ -1,0 +1,143 @@
+"""A finished least-stress map: its axes, its scores, and new objects placed on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim.arrays import Array, Floats, Indices
+from lowdim.eigen import axis_signs
+from lowdim.errors import warn
+from lowdim.kernels import Band, device
+from lowdim.kernels.cpu.isotonic import pair_distances
+from lowdim.scaling.disparities import Curve
+from lowdim.scaling.optimize import quasi_newton
+from lowdim.scaling.sorted_pairs import SortedPairs
+from lowdim.scaling.stress import NO_WEIGHTS, Criterion, Stress, Sums
+
+
+@dataclass(frozen=True)
+class StressMap:
+    coordinates: Floats
+    counts: Floats
+    criterion: Criterion
+    unit: float
+    curve: Curve | None
+
+    def place(self, block: Array) -> Floats:
+        """Put each column of distances where its own stress against the fixed map is least."""
+        points = self.coordinates / self.unit
+        targets = np.ascontiguousarray(self.curve(block.T) if self.curve else block.T, np.float64)
+        targets = targets / self.unit
+        starts = np.concatenate([self._triangulated(targets), points[np.nanargmin(block, axis=0)]])
+        targets = np.concatenate([targets, targets])
+        weight = self.counts.sum()
+
+        def objective(new: Floats, which: Indices) -> tuple[Floats, Floats]:
+            band = Band(
+                targets[None, which], NO_WEIGHTS, 1.0, len(points), np.ones(len(new)), self.counts
+            )
+            code, p = self.criterion.code, self.criterion.p
+            losses, pulls, _ = device().stress_rows(band, new[None], points[None], code, p)
+            return losses[0] / weight, pulls[0] / weight
+
+        reached = quasi_newton(objective, starts, np.array(0.5), 200, 1e-12)
+        values, ends = reached.values.reshape(2, -1), reached.points.reshape(2, block.shape[1], -1)
+        return self.unit * np.where((values[1] < values[0] * (1 - 1e-6))[:, None], ends[1], ends[0])
+
+    def _triangulated(self, targets: Floats) -> Floats:
+        points = self.coordinates / self.unit
+        weighted = points * self.counts[:, None]
+        squares = np.where(np.isnan(targets), np.nanmean(targets, axis=1)[:, None], targets) ** 2
+        solver = -0.5 * np.linalg.pinv(weighted.T @ points) @ weighted.T
+        return np.einsum("ij,kj->ik", squares - (points**2).sum(axis=1), solver)
+
+
+@dataclass(frozen=True)
+class Scores:
+    raw: float
+    """The loss's numerator, in the units of the data."""
+    normalized: float
+    relative: float
+    stress1: float
+    r_squared: float
+    point_shares: Floats
+
+
+def finish(stress: Stress, point: Floats) -> tuple[StressMap, Scores]:
+    """Turn the optimiser's result into a map in the units of the data, and score it."""
+    points = principal_axes(point, stress.counts, rotate=stress.criterion.p == 2)
+    kruskal, curve = stress.as_kruskal(), None
+    sums, targets = fitted_sums(kruskal, points)
+    if kruskal.disparities and targets is not None:
+        # Disparities have no scale of their own: give the map that of the dissimilarities.
+        factor = np.sqrt(sums.weight / sums.dd)
+        points *= factor
+        targets *= factor
+        sums = kruskal.sums(points, targets)
+        curve = kruskal.disparities.curve(targets[0], stress.unit)
+        _warn_if_collapsed(kruskal.disparities.pairs, points, stress.criterion)
+    own = sums if kruskal is stress else fitted_sums(stress, points)[0]
+
+    power, is_sammon = stress.criterion.power, stress.criterion.loss == "sammon"
+    scores = Scores(
+        raw=own.rr / stress.norm if is_sammon else own.rr * stress.unit**power * stress.unit**power,
+        normalized=own.rr / stress.norm if is_sammon else float(np.sqrt(own.rr / (own.dd or 1))),
+        relative=float(np.sqrt(own.rr / (own.tt or 1))),
+        stress1=stress1(sums),
+        r_squared=_r_squared(sums),
+        point_shares=own.point_losses / (own.point_losses.sum() or 1),
+    )
+    return StressMap(
+        points * stress.unit, stress.counts, stress.criterion, stress.unit, curve
+    ), scores
+
+
+def fitted_sums(stress: Stress, points: Floats) -> tuple[Sums, Floats | None]:
+    """The sums against the disparities that fit best, and those, if there are any."""
+    if not stress.disparities:
+        return stress.sums(points), None
+    targets = stress.disparities.tables(1)
+    stress.disparities.fit(points[None], targets)
+    return stress.sums(points, targets), targets
+
+
+def stress1(sums: Sums) -> float:
+    """Kruskal's stress-1, with the targets scaled to fit the distances best."""
+    return float(np.sqrt(max(sums.rr - sums.rt**2 / sums.tt, 0) / sums.dd)) if sums.tt else 0.0
+
+
+def _r_squared(sums: Sums) -> float:
+    weight = sums.weight or 1
+    target, residual = sums.tt - sums.t**2 / weight, sums.rr - sums.r**2 / weight
+    shared = sums.rt - sums.r * sums.t / weight
+    if target <= 1e-12 * sums.tt:  # equal targets: only equal distances explain them
+        return float(residual <= 1e-12 * max(sums.tt, 1))
+    return min((target + shared) ** 2 / target / (target + 2 * shared + residual), 1.0)
+
+
+def principal_axes(points: Floats, counts: Floats, rotate: bool) -> Floats:
+    """Centred, with axes by falling spread. Only a Euclidean map may be rotated."""
+    points = points - counts @ points / counts.sum()
+    if rotate:
+        points = points @ np.linalg.eigh((points * counts[:, None]).T @ points)[1]
+    spreads = counts @ points**2
+    order = np.argsort(-spreads, kind="stable")
+    points = points[:, order] * (spreads[order] > 1e-20 * spreads.max())
+    return points * axis_signs(points) + 0.0
+
+
+def _warn_if_collapsed(pairs: SortedPairs, points: Floats, criterion: Criterion) -> None:
+    sample = slice(None, None, max(len(pairs.values) // 20_000, 1))
+    rows, columns, given = (
+        pairs.rows[sample].copy(),
+        pairs.columns[sample].copy(),
+        pairs.values[sample],
+    )
+    mapped = pair_distances(points.T[None].copy(), rows, columns, criterion.p)[0]
+    on_map, in_data = (np.mean(values < 0.01 * values.max()) for values in (mapped, given))
+    if on_map > max(0.15, 2 * in_data):
+        warn(
+            f"The {criterion.scaling} solution has collapsed: {on_map:.0%} of the pairs coincide "
+            "on the map, so its low stress means little. This happens when the objects form well "
+            "separated groups. Use a metric (ratio) fit, or fit each group separately."
+        )
