@@ -1,3 +1,130 @@
 """LLE, eigenmaps and LPP."""
 
-ROWS = {}
+from functools import partial
+from importlib.util import find_spec
+
+import inputs
+import numpy as np
+from graph_rows import axis_error
+from harness import Row, Unavailable
+
+
+def ours(name, points, **options):
+    import lowdim
+
+    return getattr(lowdim, name)(**options).fit_transform(points)
+
+
+def sklearn(name, points, **options):
+    from sklearn import manifold
+
+    if options.get("eigen_solver") == "amg" and not find_spec("pyamg"):
+        raise Unavailable("needs pyamg")
+    return getattr(manifold, name)(n_jobs=-1, random_state=0, **options).fit_transform(points)
+
+
+def span_error(_, ours, theirs):
+    """For maps whose eigenvalues are nearly equal, so that only the plane of the axes is fixed."""
+    from scipy.linalg import subspace_angles
+
+    return f"the axes' span differs by {subspace_angles(ours, theirs).max():.0e}"
+
+
+def lle_row(data, n, accuracy=axis_error, n_neighbors=12, **options):
+    options["n_neighbors"] = n_neighbors
+    peers = {"scikit-learn": partial(sklearn, "LocallyLinearEmbedding", **options)}
+    return Row(data, n, partial(ours, "LocallyLinearEmbedding", **options), peers, accuracy)
+
+
+def eigenmaps_row(data, n, solvers=("arpack",), n_neighbors=12, **options):
+    options["n_neighbors"] = n_neighbors
+    peers = {
+        f"scikit-learn {solver}": partial(
+            sklearn, "SpectralEmbedding", eigen_solver=solver, **options
+        )
+        for solver in solvers
+    }
+    return Row(data, n, partial(ours, "SpectralEmbedding", **options), peers, axis_error)
+
+
+def alone(name, data, n):
+    """At a size that no peer finishes in minutes."""
+    return Row(data, n, partial(ours, name, n_neighbors=12), {}, axis_error)
+
+
+def tapkee_lpp(points):
+    if not find_spec("tapkee"):
+        raise Unavailable("needs tapkee")
+    import tapkee
+
+    # It neither centres the points nor takes a width from them.
+    centered = points - points.mean(axis=0)
+    width = (centered**2).sum(axis=1).mean() / 3
+    return tapkee.embed(
+        centered.T, "lpp", num_neighbors=12, gaussian_kernel_width=width, check_connectivity=False
+    )
+
+
+def neighbor_spread(points, ours, theirs):
+    from lowdim import graph
+
+    edges = graph.neighbors(points, 12).tocoo()
+
+    def spread(embedding):
+        return ((embedding[edges.row] - embedding[edges.col]).var(0) / embedding.var(0)).mean()
+
+    return f"neighbours' spread: ours {spread(ours):.4f}, theirs {spread(theirs):.4f}"
+
+
+def placing(module, points):
+    """Fit a tenth of the points, and place the rest."""
+    import time
+    from importlib import import_module
+
+    from harness import Timed
+
+    model = import_module(module).LocallyLinearEmbedding(n_neighbors=12, n_jobs=-1, random_state=0)
+    model.fit(points[: len(points) // 10])
+    started = time.perf_counter()
+    return Timed(model.transform(points[len(points) // 10 :]), time.perf_counter() - started)
+
+
+def cube(n):
+    """Three intrinsic dimensions, bent into six."""
+    flat = np.random.default_rng(0).random((n, 3)) * [3, 2.2, 1.7]
+    return np.c_[np.cos(flat), np.sin(flat)]
+
+
+LPP = "LocalityPreservingProjection"
+ROWS = {
+    "lle-roll": lle_row(inputs.roll, 100_000),
+    "lle-images": lle_row(inputs.images, 10_000),
+    "lle-cube": lle_row(cube, 20_000, n_neighbors=20, n_components=3),
+    "lle-1000": lle_row(inputs.roll, 1000),
+    "lle-20": lle_row(inputs.roll, 20),
+    "lle-transform": Row(
+        inputs.roll,
+        50_000,
+        partial(placing, "lowdim"),
+        {"scikit-learn": partial(placing, "sklearn.manifold")},
+        axis_error,
+    ),
+    "modified-roll": lle_row(inputs.roll, 10_000, method="modified"),
+    "hessian-roll": lle_row(inputs.roll, 10_000, span_error, method="hessian"),
+    "ltsa-roll": lle_row(inputs.roll, 10_000, span_error, method="ltsa"),
+    "eigenmaps-roll": eigenmaps_row(inputs.roll, 100_000, ("arpack", "amg")),
+    "eigenmaps-images": eigenmaps_row(inputs.images, 10_000),
+    "eigenmaps-cloud": eigenmaps_row(inputs.cloud, 5000, n_neighbors=20, n_components=10),
+    "eigenmaps-1000": eigenmaps_row(inputs.roll, 1000),
+    "eigenmaps-20": eigenmaps_row(inputs.roll, 20),
+    "lpp-images": Row(
+        inputs.images,
+        5000,
+        partial(ours, LPP, n_neighbors=12),
+        {"tapkee": tapkee_lpp},
+        neighbor_spread,
+    ),
+    "all-images-lle": alone("LocallyLinearEmbedding", inputs.images, 60_000),
+    "all-images-eigenmaps": alone("SpectralEmbedding", inputs.images, 60_000),
+    "all-images-lpp": alone(LPP, inputs.images, 60_000),
+}

@@ -10,10 +10,29 @@ from sklearn.base import clone
 from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
 from truth import FLAT, PLANE, ROLL, TABLE, circle, disparity, grid, r_squared, rng, table
 
-from lowdim import InputError, Isomap, LowdimWarning
+from lowdim import (
+    InputError,
+    Isomap,
+    LocalityPreservingProjection,
+    LocallyLinearEmbedding,
+    LowdimWarning,
+    NeighborhoodPreservingEmbedding,
+    SpectralEmbedding,
+)
 
-GRAPH_METHODS = [Isomap(n_neighbors=10)]
-METHODS = [*GRAPH_METHODS]
+GRAPH_METHODS = [
+    Isomap(n_neighbors=10),
+    *(
+        LocallyLinearEmbedding(n_neighbors=12, method=name)
+        for name in ("standard", "modified", "hessian", "ltsa")
+    ),
+    SpectralEmbedding(n_neighbors=12),
+]
+METHODS = [
+    *GRAPH_METHODS,
+    LocalityPreservingProjection(n_neighbors=12),
+    NeighborhoodPreservingEmbedding(n_neighbors=12),
+]
 NAMES = [f"object {i}" for i in range(100)]
 NOISE = rng().normal(size=TABLE.shape) * (1 - np.eye(100))
 
@@ -29,8 +48,8 @@ def graph_method(request):
 
 
 @pytest.fixture
-def on_table(method):
-    return clone(method).set_params(metric="precomputed")
+def on_table(graph_method):
+    return clone(graph_method).set_params(metric="precomputed")
 
 
 def test_a_large_offset_changes_nothing(method):
@@ -40,21 +59,34 @@ def test_a_large_offset_changes_nothing(method):
 
 
 @pytest.mark.parametrize("unit", [1e-60, 1e-12, 1e-5, 1e12, 1e60])
-def test_the_map_is_in_the_units_of_the_data(method, on_table, unit):
-    for model, X in (method, ROLL), (on_table, TABLE):
-        assert_allclose(model.fit_transform(X * unit) / unit, model.fit_transform(X), atol=1e-8)
+def test_units_scale_a_map_of_distances_and_change_no_other(method, unit):
+    scale = unit if isinstance(method, Isomap) else 1
+    assert_allclose(
+        method.fit_transform(ROLL * unit) / scale, method.fit_transform(ROLL), atol=1e-8
+    )
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e-12, 1e-5, 1e12, 1e60])
+def test_the_units_of_a_table_do_the_same(on_table, unit):
+    scale = unit if isinstance(on_table, Isomap) else 1
+    mapped = on_table.fit_transform(TABLE)
+    assert_allclose(on_table.fit_transform(TABLE * unit) / scale, mapped, atol=1e-8)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "i4", "f2", "f4"])
-def test_narrow_types_equal_their_float64_cast(method, on_table, dtype):
-    for model, X in (method, (ROLL - ROLL.min(0)) * 10), (on_table, TABLE * 12):
-        narrow = np.round(X).astype(dtype)
-        assert_array_equal(model.fit_transform(narrow), model.fit_transform(narrow.astype(float)))
+def test_narrow_types_equal_their_float64_cast(method, dtype):
+    narrow = np.round((ROLL - ROLL.min(0)) * 10).astype(dtype)
+    assert_array_equal(method.fit_transform(narrow), method.fit_transform(narrow.astype(float)))
 
 
-def test_a_triangle_of_bytes_keeps_its_sides(on_table):
-    if "n_neighbors" in on_table.get_params():
-        on_table.set_params(n_neighbors=2)
+@pytest.mark.parametrize("dtype", ["u1", "i2", "i4", "f2", "f4"])
+def test_narrow_tables_equal_their_float64_cast(on_table, dtype):
+    narrow = np.round(TABLE * 12).astype(dtype)
+    assert_array_equal(on_table.fit_transform(narrow), on_table.fit_transform(narrow.astype(float)))
+
+
+def test_a_triangle_of_bytes_keeps_its_sides():
+    on_table = Isomap(n_neighbors=2, metric="precomputed")
     sides = np.array([[0, 30, 40], [30, 0, 50], [40, 50, 0]], "u1")
     assert_allclose(table(on_table.fit_transform(sides)), sides)
 
@@ -98,8 +130,8 @@ def test_fits_repeat_exactly_and_leave_the_global_seed_alone(method, points):
     ],
     ids=["rounded", "lower", "upper", "column-major", "condensed", "lists", "shuffled"],
 )
-def test_every_form_of_a_table_gives_the_map_of_the_points(method, on_table, form):
-    assert disparity(on_table.fit_transform(form), method.fit_transform(PLANE)) < 1e-10
+def test_every_form_of_a_table_gives_the_map_of_the_points(graph_method, on_table, form):
+    assert disparity(on_table.fit_transform(form), graph_method.fit_transform(PLANE)) < 1e-10
     assert on_table.n_features_in_ == 100
 
 
@@ -153,10 +185,10 @@ def test_transform_returns_training_rows_and_ignores_the_batch(method):
     assert_allclose(method.transform(new)[:10], singly, atol=1e-10)
 
 
-def test_new_rows_of_a_table_are_placed_like_the_points(method, on_table):
+def test_new_rows_of_a_table_are_placed_like_the_points(graph_method, on_table):
     frame = pd.DataFrame(TABLE, NAMES, NAMES)
     placed = on_table.fit(frame.iloc[:80, :80]).transform(frame.iloc[70:, 79::-1])
-    assert_allclose(placed, method.fit(PLANE[:80]).transform(PLANE[70:]), atol=1e-7)
+    assert_allclose(placed, graph_method.fit(PLANE[:80]).transform(PLANE[70:]), atol=1e-7)
     assert_array_equal(placed[:10], on_table.embedding_[70:])
 
 
@@ -202,8 +234,11 @@ def test_sparse_points_equal_dense_ones(method):
     assert_array_equal(method.transform(wide.toarray()), method.embedding_)
 
 
+@pytest.mark.parametrize(
+    "graph_method", [Isomap(n_neighbors=10), SpectralEmbedding(n_neighbors=11)], ids=repr
+)
 def test_a_neighbour_graph_equals_the_points(graph_method):
-    k, new = graph_method.n_neighbors, ROLL[:20] + 0.1
+    graph_method, k, new = clone(graph_method), 10, ROLL[:20] + 0.1
     dense, placed = graph_method.fit_transform(ROLL), graph_method.transform(new)
     graph_method.set_params(metric="precomputed")
     assert (

@@ -10,11 +10,19 @@ import numpy as np
 
 from lowdim.arrays import Floats, Sparse
 from lowdim.config import memory_budget
-from lowdim.kernels.cpu.elimination import factor_panels, substitute
+from lowdim.kernels.cpu.elimination import (
+    Entries,
+    Updates,
+    factor_panels,
+    finish_panel,
+    substitute,
+    update_band,
+)
 from lowdim.kernels.cpu.ordering import minimum_degree
 from lowdim.kernels.cpu.panels import Panels, lay_out, schedule, updates
-from lowdim.runners import current_runner
+from lowdim.runners import current_runner, spans
 
+_BAND = 384
 _BYTES_PER_ENTRY = 10
 """A float64, and its share of the indices and of the zeros that pad the panels."""
 
@@ -37,11 +45,11 @@ class Factors:
         return reordered.take(self.panels.places, axis=0)
 
 
-def plan(graph: Sparse, most_work: float, definite: bool) -> Panels | None:
-    """The layout of the factors of a matrix with this symmetric pattern, if they are affordable."""
+def plan(graph: Sparse, definite: bool) -> Panels | None:
+    """The layout of the factors of a matrix with this symmetric pattern, if they fit in memory."""
     sides, n = 2 - definite, graph.shape[0]
     most_entries = memory_budget(_BYTES_PER_ENTRY * n * n) / _BYTES_PER_ENTRY
-    forest = minimum_degree(graph.indptr, graph.indices, most_work / sides, most_entries / sides)
+    forest = minimum_degree(graph.indptr, graph.indices, most_entries / sides)
     return lay_out(graph.indptr, graph.indices, *forest) if len(forest.pivots) else None
 
 
@@ -53,10 +61,31 @@ def factor(matrix: Sparse, panels: Panels, definite: bool) -> Factors:
     shared = panels, updates(panels), entries, factors
 
     waves, jobs = schedule(panels, max(panels.offsets[-1] / 32, 2.0**16))
+    runner, heights = current_runner(), panels.bottoms - panels.tops
     for wave in range(waves.max() + 1):
         chosen = np.flatnonzero(waves == wave)
-        chosen = chosen[np.argsort(jobs[chosen], kind="stable")]
-        parts = np.split(chosen, np.flatnonzero(np.diff(jobs[chosen])) + 1)
-        for _ in current_runner().map(factor_panels, parts, *shared):
-            pass
+        if len(chosen) > 1 or heights[chosen[0]] <= _BAND:
+            chosen = chosen[np.argsort(jobs[chosen], kind="stable")]
+            parts = np.split(chosen, np.flatnonzero(np.diff(jobs[chosen])) + 1)
+            list(runner.map(factor_panels, parts, *shared))
+        else:  # near the end each panel waits for the last, so the threads share its rows
+            panel, height = int(chosen[0]), int(heights[chosen[0]])
+            bands = spans(height, -(-height // (2 * -(-height // (2 * _BAND)))))
+            list(runner.map(_update, bands, panel, *shared))
+            finish_panel(panel, panels, factors, np.empty(np.diff(panels.offsets)[panel]))
     return Factors(panels, factors[0], factors[-1])
+
+
+def _update(
+    band: slice,
+    panel: int,
+    panels: Panels,
+    updates: Updates,
+    entries: Entries,
+    factors: tuple[Floats, ...],
+) -> None:
+    local = np.empty(len(panels.order), np.uint32)
+    scratch = np.empty(
+        (band.stop - band.start) * (panels.columns[panel + 1] - panels.columns[panel])
+    )
+    update_band(panel, band.start, band.stop, panels, updates, entries, factors, local, scratch)

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from lowdim.arrays import Floats, Sparse
-from lowdim.eigen.krylov import largest
 from lowdim.errors import warn
 from lowdim.kernels import aligned_zeros
 from lowdim.kernels.cpu.edges import PRODUCT_WIDTH, add_product
@@ -21,9 +20,9 @@ _ENTRIES_PER_TASK = 200_000
 
 
 def filtered_vectors(
-    matrix: Sparse, null: Floats, count: int, root: bool, tolerance: float
-) -> Floats:
-    """See `smallest`; ``null`` is a unit vector."""
+    matrix: Sparse, null: Floats, count: int, root: bool, tolerance: float, budget: float
+) -> Floats | None:
+    """See `smallest`; ``null`` is a unit vector. None if it would take over ``budget`` products."""
     chain = [matrix, matrix.T.tocsr()] if root else [matrix]
 
     def apply(vectors: Floats) -> Floats:
@@ -33,8 +32,7 @@ def filtered_vectors(
 
     width = PRODUCT_WIDTH * -(-(count + count // 2 + 3) // PRODUCT_WIDTH)
     block = np.random.default_rng(0).normal(size=(len(null), width))
-    top = 1.05 * largest(apply, block[:, :4], 1, 0.01, 0).values[0]
-    n_products = 0
+    top, n_products = _upper_bound(chain), 0
     while True:
         block = np.linalg.qr(np.column_stack([null, block]))[0][:, 1:]
         images = apply(block)
@@ -53,10 +51,22 @@ def filtered_vectors(
             break
         cut = np.clip(values[-1], 1e-8 * top, 0.9 * top)
         degree = int(_GROWTH / np.arccosh((top + cut) / (top - cut))) + 1
+        if (n_products + 3 * degree) * (width // PRODUCT_WIDTH) > budget:  # a few more are needed
+            return None
         parts = np.hsplit(block, width // PRODUCT_WIDTH)
         block = np.hstack([_filtered(chain, part, cut, top, degree) for part in parts])
         n_products += degree
     return block[:, :count]
+
+
+def _upper_bound(chain: list[Sparse]) -> float:
+    """Collatz and Wielandt's. An estimate will not do: the filter explodes beyond its interval."""
+    sizes, image = [abs(link) for link in chain], np.ones(chain[0].shape[0])
+    for _ in range(8):
+        image = vector = image / image.max() + 1e-12
+        for link in sizes:
+            image = link @ image
+    return float((image / vector).max())
 
 
 def _filtered(chain: list[Sparse], block: Floats, cut: float, top: float, degree: int) -> Floats:

@@ -1,7 +1,7 @@
 """The smallest eigenpairs of a sparse matrix, apart from one known null vector.
 
 They are the largest of the inverse, which a factorisation applies in a few passes. Where the
-factors would fill in, the data has many dimensions and the eigenvalues are not very small; there
+factors would fill in, the data has many dimensions and the eigenvalues are seldom very small; there
 a polynomial of the matrix takes the inverse's place.
 """
 
@@ -11,14 +11,16 @@ import numpy as np
 from scipy import linalg, sparse
 
 from lowdim.arrays import Floats, Sparse
-from lowdim.eigen.factors import Panels, factor, plan
+from lowdim.eigen.factors import factor, plan
 from lowdim.eigen.filtering import filtered_vectors
 from lowdim.eigen.krylov import largest
-from lowdim.kernels.cpu.edges import both_ways, breadth_first
+from lowdim.kernels.cpu.edges import both_ways
+from lowdim.kernels.cpu.panels import Panels
 
 _DENSE_UP_TO = 128
 _SHIFT = 1e-13
 """Keeps the matrix definite through rounding, and is too small to slow the solver."""
+_FEWEST_PRODUCTS = 200
 _WORK_PER_ENTRY = 40
 """The operations that a factorisation does in the time one entry of a sparse product takes."""
 
@@ -44,13 +46,17 @@ def _vectors(matrix: Sparse, null: Floats, count: int, root: bool) -> Floats:
     if n <= max(_DENSE_UP_TO, 8 * count) or matrix.nnz > n * n // 3:
         return _dense(matrix.toarray(), null, count, root)
     tolerance = 1e-10 if n <= 2000 else 1e-6
-    graph = _pattern(matrix)
-    panels = plan(graph, _work_of_filtering(matrix, graph, root), definite=not root)
-    if panels is None:
-        return filtered_vectors(matrix, null, count, root, tolerance)
+    panels = plan(_pattern(matrix), definite=not root)
+    # Which is faster depends on the eigenvalues, so filtering gets a share of the factors' time.
+    trial = np.inf if panels is None else panels.work / (3 * _WORK_PER_ENTRY * matrix.nnz)
+    if trial > _FEWEST_PRODUCTS:
+        vectors = filtered_vectors(matrix, null, count, root, tolerance, trial)
+        if vectors is not None:
+            return vectors
+    assert panels is not None
     invert = (_inverse_from_root if root else _inverse)(matrix, null, panels)
-    start = np.random.default_rng(0).random((n, 4 * (count // 4 + 1))) - 0.5
-    start = _without(null, invert(_without(null, start)))
+    guess = np.random.default_rng(0).random((n, 4 * (count // 4 + 1))) - 0.5
+    start = _without(null, invert(_without(null, guess)))
     pairs = largest(
         lambda block: _without(null, invert(_without(null, block))), start, count, tolerance, 0
     )
@@ -69,20 +75,8 @@ def _without(direction: Floats, vectors: Floats) -> Floats:
 
 def _pattern(matrix: Sparse) -> Sparse:
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    off = np.flatnonzero(rows != matrix.indices)
-    edges = both_ways(
-        matrix.shape[0], rows[off], matrix.indices[off].astype(np.intp), matrix.data[off]
-    )
+    edges = both_ways(matrix.shape[0], rows, matrix.indices.astype(np.intp), matrix.data)
     return sparse.csr_array(edges, matrix.shape)
-
-
-def _work_of_filtering(matrix: Sparse, graph: Sparse, root: bool) -> float:
-    """What filtering is likely to cost. Each product carries news one step across the graph."""
-    products = 20.0 * max(breadth_first(graph.indptr, graph.indices)[1], 10)
-    # A Laplacian has no positive entry off its diagonal. The others' eigenvalues are like its squares.
-    if root or np.count_nonzero(matrix.data > 0) > matrix.shape[0]:
-        products **= 2
-    return _WORK_PER_ENTRY * matrix.nnz * products
 
 
 def _inverse(matrix: Sparse, null: Floats, panels: Panels) -> Callable[[Floats], Floats]:

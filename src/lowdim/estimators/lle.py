@@ -4,12 +4,13 @@ Roweis and Saul (2000). The variants differ only in what they ask of a patch: se
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.arrays import Floats, Sparse
+from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.distances.inputs import Dataset
 from lowdim.distances.pairs import Distances, GraphDistances, PointDistances
 from lowdim.errors import InputError, check_choice, check_count, check_positive
@@ -20,8 +21,8 @@ from lowdim.graph.search import Pairs
 from lowdim.spectral import local
 from lowdim.spectral.axes import cheapest_axes
 from lowdim.spectral.costs import Cost, anchored, patch_cost, reconstruction_cost, typical_thickness
-from lowdim.spectral.patches import Geometry, NearDistances, training_geometry
-from lowdim.spectral.weights import WeightRule
+from lowdim.spectral.patches import Geometry, NearDistances, geometry_of
+from lowdim.spectral.weights import WeightRule, linked_weights
 
 _KEPT_PER_NEIGHBOR = 10
 """Of a table, a model keeps this many distances for each neighbour, to place new objects."""
@@ -47,8 +48,8 @@ class LocallyLinearEmbedding(Invertible):
     reg : float, default 0.001
         The ridge penalty, as a share of the sum of the squared distances to the neighbours.
     alpha : float, optional
-        The α of the lasso's ‖x - Σwx‖² + α‖w‖₁, in squared units of the data. By default a
-        hundredth of each point's mean squared distance to its neighbours.
+        The α of the lasso's ‖x - Σwx‖² + α‖w‖₁, in squared units of the data. By default
+        0.0001 times each point's mean squared distance to its neighbours.
     disconnected : {"separate", "connect", "error"}, default "separate"
         For a graph in several pieces: map each alone and align them, with a warning; bridge them
         with the shortest edges; or refuse.
@@ -134,33 +135,37 @@ class LocallyLinearEmbedding(Invertible):
         neighbors, rule = choose_neighbors(data, self.n_neighbors, self.radius, fewest)
         graph = connect(data, neighbors, self.disconnected, smallest_piece=self.n_components + 2)
         neighbors = with_one_closed_group(neighbors, graph.edges, graph.labels)
-        geometry = training_geometry(data.distances, neighbors)
-        weights = weighting.matrix(neighbors, geometry, graph.edges.shape)
-        cost = self._cost(neighbors, geometry, weights, data.duplicates.counts)
+        geometry = geometry_of(data.distances, neighbors)
+        weights = linked_weights(weighting, neighbors, geometry, graph.labels)
+        cost = self._cost(neighbors, geometry, weights, data.duplicates.counts, graph.labels)
         coordinates, self._maps = cheapest_axes(data, graph, cost, self.n_components)
 
         self._rule, self._weighting, self._weights = rule, weighting, weights
-        self._duplicates, self._near = data.duplicates, _kept_distances(data.distances, neighbors)
+        self._duplicates = data.duplicates
+        self._near = _kept_distances(data.distances, neighbors)
         self.n_neighbors_ = rule.k
         self.component_labels_ = graph.labels[data.duplicates.point_of_row]
         self.reconstruction_error_ = float(self._maps.eigenvalues[0].sum())
         return coordinates
 
-    def _cost(self, neighbors: Pairs, geometry: Geometry, weights: Sparse, counts: Floats) -> Cost:
+    def _cost(
+        self, neighbors: Pairs, geometry: Geometry, weights: Sparse, counts: Floats, labels: Indices
+    ) -> Cost:
         if self.method == "standard":
             return reconstruction_cost(weights, counts)
         if self.method == "modified":
-            typical = typical_thickness(neighbors, geometry, self.n_components)
-            options = typical, float(self.reg), self.modified_tol
-            return patch_cost(neighbors, geometry, counts, local.modified_cost, *options)
-        of_patch = local.hessian_cost if self.method == "hessian" else local.tangent_cost
-        return anchored(
-            patch_cost(neighbors, geometry, counts, of_patch, self.n_components), weights
-        )
+            typical = typical_thickness(neighbors, geometry, labels, self.n_components)
+            of_patch = partial(
+                local.modified_cost, reg=float(self.reg), tolerance=self.modified_tol
+            )
+            return patch_cost(neighbors, geometry, counts, of_patch, typical)
+        tangent_method = local.hessian_cost if self.method == "hessian" else local.tangent_cost
+        of_patch = partial(tangent_method, n_components=self.n_components)
+        return anchored(patch_cost(neighbors, geometry, counts, of_patch), weights, labels)
 
     def _place(self, distances: Distances) -> Floats:
         links = self._maps.within_nearest(self._rule.link(distances))
-        geometry = self._near or training_geometry(distances, links)
+        geometry = self._near or geometry_of(distances, links)
         return self._maps.place(self._weighting.matrix(links, geometry, distances.shape))
 
     @property
@@ -170,6 +175,11 @@ class LocallyLinearEmbedding(Invertible):
         columns = self._duplicates.first_rows[rows.indices].astype(rows.indices.dtype)
         shape = (len(self.embedding_),) * 2
         return sparse.csr_array((rows.data, columns, rows.indptr), shape).sorted_indices()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.metric != "precomputed"  # not every sparse graph is enough
+        return tags
 
     def _fewest_neighbors(self) -> int:
         """With fewer, a patch has no room for what the method measures."""
@@ -197,7 +207,10 @@ class LocallyLinearEmbedding(Invertible):
             )
 
 
-def _kept_distances(distances: Distances, neighbors: Pairs) -> NearDistances | None:
+def _kept_distances(
+    distances: Distances,
+    neighbors: Pairs,
+) -> NearDistances | None:
     if isinstance(distances, PointDistances):
         return None
     count = _KEPT_PER_NEIGHBOR * max(-(-len(neighbors.rows) // distances.shape[0]), 1)

@@ -24,7 +24,7 @@ from lowdim.graph.search import Pairs
 from lowdim.spectral import affinities
 from lowdim.spectral.costs import Cost, laplacian_cost, reconstruction_cost
 from lowdim.spectral.linear import cheapest_projection, project
-from lowdim.spectral.patches import training_geometry
+from lowdim.spectral.patches import geometry_of
 from lowdim.spectral.weights import WeightRule
 
 
@@ -252,7 +252,7 @@ class NeighborhoodPreservingEmbedding(_Projector):
 
     def _cost(self, data: Dataset, neighbors: Pairs) -> Cost:
         rule = WeightRule(self.weights, self.reg, self.alpha)
-        geometry = training_geometry(data.distances, neighbors)
+        geometry = geometry_of(data.distances, neighbors)
         weights = rule.matrix(neighbors, geometry, data.distances.shape)
         return reconstruction_cost(weights, data.duplicates.counts)
 

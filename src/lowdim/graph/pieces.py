@@ -43,44 +43,32 @@ def links_by_piece(links: Pairs, pieces: list[Indices]) -> Iterator[tuple[int, P
         yield label, inside._replace(columns=places[inside.columns])
 
 
-def closed_groups(choices: Sparse) -> Indices:
-    """For each vertex of a directed graph, its strongly connected group if no edge leaves that.
+def in_closed_group(choices: Sparse, labels: Indices) -> Array:
+    """Whether each vertex is in one of several closed groups of its piece.
 
-    The groups are numbered from the largest down, and the other vertices get -1.
+    A closed group is strongly connected, and none of its members chooses anyone outside it. LLE
+    can move each such group as a whole at no cost, and so would shrink each to a point.
     """
-    n = choices.shape[0]
     n_groups, groups = connected_components(choices, connection="strong")
-    if n_groups == 1:
-        return np.zeros(n, np.intp)
-    groups = by_size(groups, np.ones(n))
     sources = np.repeat(groups, np.diff(choices.indptr))
-    is_open = np.zeros(n_groups, bool)
-    is_open[sources[sources != groups[choices.indices]]] = True
-    return np.where(is_open[groups], -1, groups)
-
-
-def in_surplus_group(groups: Indices, labels: Indices) -> Array:
-    """Whether each vertex is in a closed group other than the largest of its piece."""
-    largest = np.full(labels.max() + 1, len(groups))
-    np.minimum.at(largest, labels[groups >= 0], groups[groups >= 0])
-    return groups > largest[labels]
+    is_closed, pieces = np.ones(n_groups, bool), np.empty(n_groups, np.intp)
+    is_closed[sources[sources != groups[choices.indices]]] = False
+    pieces[groups] = labels
+    return (is_closed & (np.bincount(pieces, is_closed) > 1)[pieces])[groups]
 
 
 def with_one_closed_group(pairs: Pairs, edges: Sparse, labels: Indices) -> Pairs:
-    """Add neighbours until each piece has just one group that chooses nobody outside itself.
+    """In a piece with several closed groups, have every point choose those who chose it.
 
-    LLE can move each such group as a whole at no cost, and so would shrink each to a point. The
-    smaller groups are opened by having them choose those who chose them.
+    Adding only enough edges to open the groups is not enough: they stay nearly points.
     """
-    while True:
-        groups = closed_groups(directed(pairs, np.ones(len(pairs.rows)), edges.shape))
-        points = np.flatnonzero(in_surplus_group(groups, labels))
-        if not points.size:
-            return pairs
-        around = edges[points].tocoo()
-        added = Pairs(points[around.row], around.col, around.data)
-        leaving = added.where(groups[added.rows] != groups[added.columns])
-        pairs = Pairs.joined([pairs, leaving]).by_row()
+    closed = in_closed_group(directed(pairs, np.ones(len(pairs.rows)), edges.shape), labels)
+    if not closed.any():
+        return pairs
+    is_mutual = np.isin(labels, labels[closed])
+    every = edges.tocoo()
+    mutual = Pairs(every.row, every.col, every.data).where(is_mutual[every.row])
+    return Pairs.joined([pairs.where(~is_mutual[pairs.rows]), mutual]).by_row()
 
 
 def bridges(distances: CompleteDistances, labels: Indices, smallest: int) -> list[Pairs]:

@@ -78,13 +78,20 @@ def affinity_dataset(X: Any) -> Dataset:
     matrix = matrix - sparse.diags_array(matrix.diagonal())
     peak = float(matrix.max()) or 1.0
     duplicates = Duplicates.from_first_copies(np.arange(n))
-    training = TrainingAffinities(duplicates, None, fingerprints(given), given, peak)
-    return Dataset(_lengths(matrix.tocsr(), peak), duplicates, training)
+    training = TrainingAffinities(duplicates, None, fingerprints(given), "neighbors", given, peak)
+    return Dataset(_lengths(_without_faint(matrix.tocsr()), peak), duplicates, training)
 
 
 def from_lengths(lengths: Floats) -> Floats:
     """The affinities, as shares of the peak."""
     return np.exp(1 - lengths)
+
+
+def _without_faint(matrix: Sparse) -> Sparse:
+    """Drop the affinities that are lost in the degrees at both of their ends."""
+    degrees, ends = matrix.sum(axis=1), matrix.tocoo()
+    kept = ends.data > np.exp(-FAINTEST) * np.minimum(degrees[ends.row], degrees[ends.col])
+    return sparse.csr_array((ends.data[kept], (ends.row[kept], ends.col[kept])), matrix.shape)
 
 
 def _lengths(matrix: Sparse, peak: float) -> GraphDistances:

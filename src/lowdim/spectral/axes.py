@@ -14,6 +14,8 @@ from lowdim.kernels.cpu.edges import breadth_first, renumbered
 from lowdim.scaling.alignment import Placement, arrange_shapes
 from lowdim.spectral.costs import Cost
 
+_ROUNDING = 1e-14
+
 
 @dataclass(frozen=True)
 class PieceMaps:
@@ -45,7 +47,7 @@ def cheapest_axes(
 ) -> tuple[Floats, PieceMaps]:
     """Solve M y = λ masses·y in each piece, leaving out the constant."""
     # In this order each piece is consecutive, and neighbours are close in memory.
-    order = breadth_first(graph.edges.indptr, graph.edges.indices)[0]
+    order = breadth_first(graph.edges.indptr, graph.edges.indices)
     order = order[np.argsort(graph.labels[order], kind="stable")]
     masses = np.where(cost.masses > 0, cost.masses, 1)
     roots = np.sqrt(masses[order])
@@ -57,7 +59,9 @@ def cheapest_axes(
     )
     values /= roots[columns] if cost.root else roots[columns] * np.repeat(roots, np.diff(starts))
 
-    own, eigenvalues, pieces, first = np.empty((len(order), n_components)), [], [], 0
+    free = 0 if cost.root else _ROUNDING * values.max(initial=0)
+    own, eigenvalues, first = np.empty((len(order), n_components)), [], 0
+    pieces: list[tuple[Indices, Floats]] = []
     for end in np.cumsum(np.bincount(graph.labels)).tolist():
         entries, size = slice(starts[first], starts[end]), end - first
         block = values[entries], columns[entries] - first, starts[first : end + 1] - starts[first]
@@ -66,8 +70,20 @@ def cheapest_axes(
         )
         points = order[first:end]
         own[points] = vectors / roots[first:end, None]
+        is_free = (costs < free) & vectors.any(axis=0)
+        if is_free.sum() > 1:
+            own[np.ix_(points, is_free)] = _longest_first(
+                own[points][:, is_free], graph.edges[points][:, points]
+            )
         eigenvalues.append(costs)
         pieces.append((points, own[points]))
         first = end
     coordinates, placements = arrange_shapes(data, pieces, masses)
     return coordinates, PieceMaps(graph.labels, own, np.array(eigenvalues), placements)
+
+
+def _longest_first(axes: Floats, edges: Sparse) -> Floats:
+    """Turn axes that all cost nothing, as on a flat sheet, or rounding would choose among them."""
+    ends = edges.tocoo()
+    steps = axes[ends.row] - axes[ends.col]
+    return axes @ np.linalg.eigh(steps.T @ steps)[1]

@@ -1,18 +1,20 @@
 """The cost of a whole map, as a sparse matrix summed from its patches or its edges."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from lowdim.arrays import Floats, Sparse
+from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.graph.pieces import members
 from lowdim.graph.search import Pairs
+from lowdim.kernels.cpu.edges import summed_blocks
 from lowdim.runners import current_runner
 from lowdim.spectral.local import thickness
 from lowdim.spectral.patches import Geometry, Patches, batches
 
-_LOOSE = 0.05
+_LOOSE = 0.01
 """A point is loose if moving it alone costs less than this share of what it does for most."""
 
 
@@ -40,22 +42,23 @@ def laplacian_cost(affinity: Sparse) -> Cost:
 
 
 def patch_cost(
-    pairs: Pairs, geometry: Geometry, counts: Floats, local: Callable[..., Floats], *options: Any
+    pairs: Pairs,
+    geometry: Geometry,
+    counts: Floats,
+    local: Callable[..., Floats],
+    *by_point: Floats,
 ) -> Cost:
-    """The sum of ``local(grams, *options)`` over all patches."""
+    """The sum of ``local`` over all patches. It gets their Grams, then any values ``by_point``."""
     n, parts = len(counts), batches(pairs)
     if not parts:
         return Cost(sparse.csr_array((n, n)), counts)
     blocks = current_runner().map(
-        _blocks, parts, geometry, counts, local, options, stage="Fitting patches"
+        _blocks, parts, geometry, counts, local, by_point, stage="Fitting patches"
     )
-    points, columns, values, sizes = map(np.concatenate, zip(*blocks, strict=True))
-    # Stack the blocks' rows, then add up those that belong to the same point.
-    stacked = sparse.csr_array((values, columns, np.append(0, np.cumsum(sizes))), (len(points), n))
-    owners = sparse.csc_array(
-        (np.ones(len(points)), points, np.arange(len(points) + 1)), (n, len(points))
-    )
-    return Cost(owners.tocsr() @ stacked, counts)
+    points = [np.column_stack([patches.rows, patches.columns]) for patches in parts]
+    sizes = np.concatenate([np.full(len(part), part.shape[1]) for part in points])
+    flat = (np.concatenate([part.ravel() for part in arrays]) for arrays in (points, blocks))
+    return Cost(sparse.csr_array(summed_blocks(n, sizes, *flat), (n, n)), counts)
 
 
 def _blocks(
@@ -63,36 +66,42 @@ def _blocks(
     geometry: Geometry,
     counts: Floats,
     local: Callable[..., Floats],
-    options: tuple[Any, ...],
-) -> tuple[Any, ...]:
-    blocks = local(geometry.grams(patches), *options) * counts[patches.rows, None, None]
-    points = np.column_stack([patches.rows, patches.columns]).astype(np.int32)
-    size = points.shape[1]
-    return (
-        points.ravel(),
-        points.repeat(size, 0).ravel(),
-        blocks.ravel(),
-        np.full(points.size, size),
-    )
+    by_point: tuple[Floats, ...],
+) -> Floats:
+    blocks = local(geometry.grams(patches), *(values[patches.rows] for values in by_point))
+    blocks *= counts[patches.rows, None, None]
+    return blocks
 
 
-def typical_thickness(pairs: Pairs, geometry: Geometry, n_components: int) -> float:
-    found = list(current_runner().map(_thickness, batches(pairs), geometry, n_components))
-    return float(np.median(np.concatenate(found))) if found else 0.0
+def typical_thickness(
+    pairs: Pairs, geometry: Geometry, labels: Indices, n_components: int
+) -> Floats:
+    """For each point, the median `thickness` of the patches in its piece."""
+    parts, found = batches(pairs), np.zeros(len(labels))
+    measured = current_runner().map(_thickness, parts, geometry, n_components)
+    for values, patches in zip(measured, parts, strict=True):
+        found[patches.rows] = values
+    return _piece_medians(found, labels)
+
+
+def _piece_medians(values: Floats, labels: Indices) -> Floats:
+    return np.array([np.median(values[points]) for points in members(labels)])[labels]
 
 
 def _thickness(patches: Patches, geometry: Geometry, n_components: int) -> Floats:
     return thickness(geometry.grams(patches), n_components)
 
 
-def anchored(cost: Cost, weights: Sparse) -> Cost:
+def anchored(cost: Cost, weights: Sparse, labels: Indices) -> Cost:
     """Tie loose points to their neighbours by standard LLE's weights.
 
     A point that is in no patch, or so far out that it defines its patch's tangent, can move
     freely. The cheapest axis would then be that one point against all the others.
     """
     stiffness = cost.matrix.diagonal() / cost.masses
-    loose = np.flatnonzero(stiffness <= max(_LOOSE * np.median(stiffness), 1e-9))
+    loose = np.flatnonzero(
+        stiffness <= np.maximum(_LOOSE * _piece_medians(stiffness, labels), 1e-9)
+    )
     if not loose.size:
         return cost
     errors = reconstruction_cost(weights, cost.masses).matrix[loose]

@@ -5,12 +5,13 @@ constant column or an offset is the cheapest axis, and with more features than r
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
-from lowdim.arrays import Floats, Indices, Points, Sparse
+from lowdim.arrays import Array, Floats, Indices, Points, Sparse
 from lowdim.distances.duplicates import Duplicates
 from lowdim.kernels import Rule, device
 from lowdim.runners import current_runner, spans
@@ -80,7 +81,7 @@ def _project(rows: slice, points: Points, mean: Floats, components: Floats) -> F
 
 def _summed(task: Callable[..., Floats], points: Floats, *shared: object) -> Floats:
     rows = spans(len(points), max(min(_ROWS_PER_TASK, -(-len(points) // 4)), 256))
-    return sum(current_runner().map(task, rows, points, *shared, stage="Projecting"))
+    return reduce(np.add, current_runner().map(task, rows, points, *shared, stage="Projecting"))
 
 
 def _spread(rows: slice, points: Floats, roots: Floats) -> Floats:
@@ -120,7 +121,7 @@ def _in_all_columns(basis: Floats, varying: Indices, n_features: int) -> Floats:
     return padded
 
 
-def _cheapest(costs: Floats, basis: Floats, count: int) -> tuple[Floats, Floats]:
+def _cheapest(costs: Floats, basis: Floats, count: int) -> tuple[Floats, Array]:
     if not len(costs):
         return np.zeros(0), basis
     last = min(count, len(costs) - 1)

@@ -6,7 +6,7 @@ yᵀCy is the cost of giving it the coordinates y: first the point's, then its k
 
 import numpy as np
 
-from lowdim.arrays import Floats
+from lowdim.arrays import Array, Floats
 from lowdim.kernels.cpu.patches import ridge_weights
 
 _FLAT = 1e-12
@@ -32,13 +32,13 @@ def hessian_cost(grams: Floats, n_components: int) -> Floats:
     return _with_center(basis @ basis.mT)
 
 
-def modified_cost(grams: Floats, typical: float, reg: float, tolerance: float) -> Floats:
+def modified_cost(grams: Floats, typical: Floats, reg: float, tolerance: float) -> Floats:
     """Modified LLE (Zhang and Wang, 2006): the errors of several nearly optimal sets of weights.
 
     A patch gets one set for each direction in which it is flatter than the ``typical`` patch.
     """
     values, vectors = np.linalg.eigh(grams)
-    is_flat = _flatness(values) < max(typical, _FLAT)
+    is_flat = _flatness(values) < np.maximum(typical, _FLAT)[:, None]
     is_flat[:, 0] = True
     flat, n_sets = vectors * is_flat[:, None], is_flat.sum(axis=1, keepdims=True)
     sums = flat.sum(axis=1)
@@ -61,7 +61,7 @@ def thickness(grams: Floats, n_components: int) -> Floats:
     return _flatness(np.linalg.eigvalsh(grams))[:, -n_components - 1]
 
 
-def _flatness(rising: Floats) -> Floats:
+def _flatness(rising: Array) -> Floats:
     """The sum of the first 1, 2, ... eigenvalues over the sum of the rest."""
     sums = np.cumsum(np.maximum(rising, 0), axis=1)
     rest = sums[:, -1:] - sums

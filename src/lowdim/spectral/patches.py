@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from lowdim.arrays import Floats, Indices, Points, Sparse
+from lowdim.arrays import Array, Floats, Indices, Points, Sparse
 from lowdim.distances.pairs import Distances, GraphDistances, PointDistances, TableDistances
 from lowdim.errors import InputError
 from lowdim.graph.neighborhoods import neighborhoods, undirected
@@ -35,7 +35,7 @@ def batches(pairs: Pairs) -> list[Patches]:
     """The patch of every row that has a neighbour."""
     sizes = np.bincount(pairs.rows)
     firsts, found = np.cumsum(sizes) - sizes, []
-    for k in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
+    for k in (np.flatnonzero(np.bincount(sizes)[1:]) + 1).tolist():
         rows = np.flatnonzero(sizes == k)
         for span in spans(len(rows), max(_ENTRIES_PER_BATCH // k**2, 1)):
             places = firsts[rows[span], None] + np.arange(k)
@@ -96,12 +96,12 @@ class NearDistances:
         for patches in batches(pairs):
             if len(missing := np.argwhere(self._among(patches.columns)[1])):
                 raise InputError(
-                    "LLE needs the distances among each point's neighbours, but the graph lacks "
-                    f"some for row {patches.rows[missing[0, 0]]}. Pass the points or the whole "
-                    "table, or store several times as many neighbours as n_neighbors uses."
+                    "LLE needs the distances among each point's neighbours, but the sparse graph "
+                    f"lacks some for row {patches.rows[missing[0, 0]]}. Pass the points or the "
+                    "whole table, or store several times as many neighbours as n_neighbors uses."
                 )
 
-    def _among(self, columns: Indices) -> tuple[Floats, Floats]:
+    def _among(self, columns: Indices) -> tuple[Floats, Array]:
         first, second = np.broadcast_arrays(columns[:, :, None], columns[:, None])
         among = self.graph[first.flatten(), second.flatten()].reshape(first.shape)
         return among, (among == 0) & (first != second)
@@ -110,7 +110,7 @@ class NearDistances:
 Geometry: TypeAlias = Coordinates | WholeTable | NearDistances
 
 
-def training_geometry(distances: Distances, pairs: Pairs) -> Geometry:
+def geometry_of(distances: Distances, pairs: Pairs) -> Geometry:
     if isinstance(distances, PointDistances):
         return Coordinates(distances.left, distances.right)
     if isinstance(distances, GraphDistances):

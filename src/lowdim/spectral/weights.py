@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowdim.arrays import Floats, Sparse
-from lowdim.errors import check_choice, check_positive
+from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.errors import check_choice, check_positive, warn
 from lowdim.graph.neighborhoods import directed
+from lowdim.graph.pieces import in_closed_group
 from lowdim.graph.search import Pairs
 from lowdim.kernels.cpu.patches import lasso_weights, ridge_weights
 from lowdim.runners import current_runner
@@ -14,7 +15,8 @@ from lowdim.spectral.patches import Geometry, Patches, batches
 
 _LEAST_RIDGE = 1e-10
 """Of several equally good sets of weights, this picks the most even."""
-_DEFAULT_ALPHA = 0.01
+_DEFAULT_ALPHA = 1e-4
+"""From 0.001 on, a curved surface gets only positive weights, which cannot unroll it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,26 @@ class WeightRule:
         matrix = directed(pairs, weights, shape)
         matrix.eliminate_zeros()
         return matrix
+
+
+def linked_weights(rule: WeightRule, pairs: Pairs, geometry: Geometry, labels: Indices) -> Sparse:
+    """W for a graph with one closed group in each piece, kept so where lasso's zeros cut edges."""
+    shape = len(labels), len(labels)
+    weights = rule.matrix(pairs, geometry, shape)
+    is_lasso = np.full(len(labels), rule.kind == "lasso")
+    while is_lasso.any():
+        changed = is_lasso & in_closed_group(weights, labels)
+        if not changed.any():
+            break
+        ridge = WeightRule(reg=rule.reg).matrix(pairs.where(changed[pairs.rows]), geometry, shape)
+        weights.data[np.repeat(changed, np.diff(weights.indptr))] = 0
+        weights, is_lasso = weights + ridge, is_lasso & ~changed
+    if rule.kind == "lasso" and not is_lasso.all():
+        warn(
+            f"The lasso's zeros cut groups of points off from the rest, so {np.sum(~is_lasso):,} "
+            "points were given ridge weights. A lower alpha keeps more neighbours."
+        )
+    return weights
 
 
 def _weights(patches: Patches, geometry: Geometry, rule: WeightRule) -> Floats:

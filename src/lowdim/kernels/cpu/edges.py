@@ -11,17 +11,17 @@ PRODUCT_WIDTH = 8
 
 @kernel
 def both_ways(n: int, rows: Array, columns: Array, lengths: Floats) -> tuple[Floats, Array, Array]:
-    """The CSR arrays of the symmetric graph, sorted, with the shortest of edges that repeat."""
+    """The CSR arrays of the symmetric graph: sorted, with no loops and the shortest of repeats."""
     starts = np.zeros(n + 1, np.int32)
     for edge in range(len(rows)):
-        starts[rows[edge] + 1] += 1
-        starts[columns[edge] + 1] += 1
+        starts[rows[edge] + 1] += rows[edge] != columns[edge]
+        starts[columns[edge] + 1] += rows[edge] != columns[edge]
     for vertex in range(n):
         starts[vertex + 1] += starts[vertex]
     free, targets, values = starts.copy(), np.empty(starts[n], np.int32), np.empty(starts[n])
     for edge in range(len(rows)):
         ends = np.intp(rows[edge]), np.intp(columns[edge])
-        for side in range(2):
+        for side in range(2 if ends[0] != ends[1] else 0):
             source, target = ends[side], ends[1 - side]
             targets[free[source]], values[free[source]] = target, lengths[edge]
             free[source] += 1
@@ -47,24 +47,53 @@ def both_ways(n: int, rows: Array, columns: Array, lengths: Floats) -> tuple[Flo
 
 
 @kernel
-def breadth_first(starts: Array, targets: Array) -> tuple[Indices, int]:
-    """All vertices in the order of a search, and the most steps that it took to reach one."""
+def summed_blocks(
+    n: int, sizes: Indices, points: Indices, blocks: Floats
+) -> tuple[Floats, Array, Array]:
+    """The CSR arrays of a sum of square blocks. Their points and entries are laid end to end."""
+    # Chain together the rows of all the blocks that belong to each point.
+    latest, uses = np.full(n, -1), np.empty((len(points), 4), np.intp)
+    first = entry = 0
+    for size in sizes:
+        for use in range(first, first + size):
+            uses[use, 0], uses[use, 1] = latest[points[use]], size
+            uses[use, 2], uses[use, 3] = first, entry
+            latest[points[use]], entry = use, entry + size
+        first += size
+
+    values, columns = np.empty(len(blocks)), np.empty(len(blocks), np.int32)
+    starts, where, filled = np.zeros(n + 1, np.int32), np.full(n, -1), 0
+    for row in range(n):
+        use = latest[row]
+        while use >= 0:
+            for j in range(uses[use, 1]):
+                column = points[uses[use, 2] + j]
+                if where[column] < starts[row]:
+                    where[column], columns[filled], values[filled] = filled, column, 0.0
+                    filled += 1
+                values[where[column]] += blocks[uses[use, 3] + j]
+            use = uses[use, 0]
+        starts[row + 1] = filled
+    return values[:filled].copy(), columns[:filled].copy(), starts
+
+
+@kernel
+def breadth_first(starts: Array, targets: Array) -> Indices:
+    """All vertices, in the order of a search of each piece in turn."""
     n = len(starts) - 1
-    order, depths, found = np.empty(n, np.intp), np.full(n, -1, np.int32), 0
-    root = deepest = 0
+    order, is_found, found, root = np.empty(n, np.intp), np.zeros(n, np.bool_), 0, 0
     for turn in range(n):
         if turn == found:
-            while depths[root] >= 0:
+            while is_found[root]:
                 root += 1
-            order[found], depths[root] = root, 0
+            order[found], is_found[root] = root, True
             found += 1
         vertex = order[turn]
-        deepest = max(deepest, depths[vertex])
         for edge in range(starts[vertex], starts[vertex + 1]):
-            if depths[targets[edge]] < 0:
-                order[found], depths[targets[edge]] = targets[edge], depths[vertex] + 1
+            if not is_found[targets[edge]]:
+                order[found], is_found[targets[edge]] = targets[edge], True
                 found += 1
-    return order, deepest
+    return order
 
 
 @kernel

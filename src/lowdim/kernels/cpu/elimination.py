@@ -4,12 +4,16 @@ L and U have the same `Panels`, and are one array if A is positive definite. The
 each panel is stored inverted, so that all the heavy work is matrix products.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.kernels.cpu.compiling import kernel, step
+
+Updates: TypeAlias = tuple[Indices, Indices]
+Entries: TypeAlias = tuple[tuple[Array, Array, Floats], ...]
+"""The compressed arrays of A's columns and, unless it is symmetric, of its rows."""
 
 _SMALLEST_PIVOT = 1e-14
 """For a matrix whose entries are near 1. A smaller pivot is rounding noise, and is raised to it."""
@@ -32,42 +36,64 @@ def _product(left: Floats, right: Floats, scratch: Floats) -> Floats:
 
 @kernel
 def factor_panels(
-    chosen: Indices,
-    panels: Any,
-    updates: tuple[Indices, Indices],
-    entries: tuple[tuple[Array, Array, Floats], ...],
-    factors: tuple[Floats, ...],
+    chosen: Indices, panels: Any, updates: Updates, entries: Entries, factors: tuple[Floats, ...]
 ) -> None:
-    """Compute some panels of ``factors``, (L,) or (L, U), from A's columns and from its rows."""
+    """Compute some panels of ``factors``, (L,) or (L, U), in turn."""
     local, largest = np.empty(len(panels.order), np.uint32), 0
     for panel in chosen:
         largest = max(largest, panels.offsets[panel + 1] - panels.offsets[panel])
     scratch = np.empty(largest)
     for panel in chosen:
-        for place in range(panels.tops[panel], panels.bottoms[panel]):
-            local[panels.rows[place]] = place - panels.tops[panel]
-        for side in range(len(factors)):
-            block = _panel(panels, factors[side], panel)
-            _copy_entries(block, panels, panels.columns[panel], entries[side], local)
-            for update in range(updates[0][panel], updates[0][panel + 1]):
-                source, first, end = updates[1][update]
-                top = panels.tops[source]
-                below = _panel(panels, factors[side], source)[first - top :]
-                across = _panel(panels, factors[-1 - side], source)[first - top : end - top]
-                change = _product(below, across.T, scratch)
-                _subtract(block, change, panels.rows[first:], local)
+        height = panels.bottoms[panel] - panels.tops[panel]
+        update_band(panel, 0, height, panels, updates, entries, factors, local, scratch)
+        finish_panel(panel, panels, factors, scratch)
 
-        lower, upper = _panel(panels, factors[0], panel), _panel(panels, factors[-1], panel)
-        width = lower.shape[1]
-        square = lower[:width].copy()
-        if len(factors) == 1:
-            _invert_cholesky(square, lower)
-        else:
-            _invert_lu(square, lower, upper)
-        for side in range(len(factors) if len(lower) > width else 0):
-            below = _panel(panels, factors[side], panel)[width:]
-            inverse = _panel(panels, factors[-1 - side], panel)[:width]
-            _copy(below.ravel(), _product(below, inverse.T, scratch).ravel())
+
+@kernel
+def update_band(
+    panel: int,
+    start: int,
+    stop: int,
+    panels: Any,
+    updates: Updates,
+    entries: Entries,
+    factors: tuple[Floats, ...],
+    local: Array,
+    scratch: Floats,
+) -> None:
+    """Fill some rows of a panel with A's entries, less what the earlier panels account for."""
+    rows = panels.rows[panels.tops[panel] : panels.bottoms[panel]]
+    for place in range(len(rows)):
+        local[rows[place]] = place
+    lowest, highest = rows[start], rows[stop - 1]
+    for side in range(len(factors)):
+        block = _panel(panels, factors[side], panel)
+        _copy_entries(block, panels, panels.columns[panel], lowest, highest, entries[side], local)
+        for update in range(updates[0][panel], updates[0][panel + 1]):
+            source, first, end = updates[1][update]
+            reached = panels.rows[first : panels.bottoms[source]]
+            low, high = np.searchsorted(reached, lowest), np.searchsorted(reached, highest + 1)
+            if low < high:
+                skipped = first - panels.tops[source]
+                below = _panel(panels, factors[side], source)[skipped + low : skipped + high]
+                across = _panel(panels, factors[-1 - side], source)[skipped : skipped + end - first]
+                _subtract(block, _product(below, across.T, scratch), reached[low:], reached, local)
+
+
+@kernel
+def finish_panel(panel: int, panels: Any, factors: tuple[Floats, ...], scratch: Floats) -> None:
+    """Invert the factors of an updated panel's square, and apply them to the rows below."""
+    lower, upper = _panel(panels, factors[0], panel), _panel(panels, factors[-1], panel)
+    width = lower.shape[1]
+    square = lower[:width].copy()
+    if len(factors) == 1:
+        _invert_cholesky(square, lower)
+    else:
+        _invert_lu(square, lower, upper)
+    for side in range(len(factors) if len(lower) > width else 0):
+        below = _panel(panels, factors[side], panel)[width:]
+        inverse = _panel(panels, factors[-1 - side], panel)[:width]
+        _copy(below.ravel(), _product(below, inverse.T, scratch).ravel())
 
 
 @step
@@ -77,21 +103,23 @@ def _copy(target: Floats, source: Floats) -> None:
 
 
 @step
-def _copy_entries(block: Floats, panels: Any, first: int, entries: Any, local: Array) -> None:
+def _copy_entries(
+    block: Floats, panels: Any, first: int, lowest: int, highest: int, entries: Any, local: Array
+) -> None:
     starts, indices, values = entries
     for column in range(block.shape[1]):
         vertex = panels.order[first + column]
         for entry in range(starts[vertex], starts[vertex + 1]):
             row = panels.places[indices[entry]]
-            if row >= first:
+            if lowest <= row <= highest:
                 block[local[row], column] += values[entry]
 
 
 @step
-def _subtract(block: Floats, change: Floats, rows: Array, local: Array) -> None:
+def _subtract(block: Floats, change: Floats, rows: Array, columns: Array, local: Array) -> None:
     height, width = change.shape
-    first = np.uintp(local[rows[0]])
-    consecutive = rows[width - 1] - rows[0] == width - 1
+    first = np.uintp(local[columns[0]])
+    consecutive = columns[width - 1] - columns[0] == width - 1
     for i in range(height):
         row = local[rows[i]]
         if consecutive:
@@ -99,7 +127,7 @@ def _subtract(block: Floats, change: Floats, rows: Array, local: Array) -> None:
                 block[row, first + np.uintp(j)] -= change[i, j]
         else:
             for j in range(width):
-                block[row, np.uintp(first + np.uintp(rows[j] - rows[0]))] -= change[i, j]
+                block[row, np.uintp(first + np.uintp(columns[j] - columns[0]))] -= change[i, j]
 
 
 @step

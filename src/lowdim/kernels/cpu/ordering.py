@@ -22,7 +22,7 @@ class Elimination(NamedTuple):
     """A forest of pivots: vertices that were eliminated, each with those merged into it."""
 
     pivots: Array
-    """In the order of elimination. Empty if it was given up as too costly."""
+    """In the order of elimination. Empty if it was given up as too large."""
     parents: Array
     """For a pivot, the one that absorbed its clique; for another vertex, the one it joined."""
     widths: Array
@@ -31,10 +31,8 @@ class Elimination(NamedTuple):
     """For a pivot, the size of its clique."""
 
 
-def minimum_degree(
-    starts: Array, targets: Array, most_work: float, most_entries: float
-) -> Elimination:
-    """Order a symmetric graph without loops, unless its triangular factor passes either limit."""
+def minimum_degree(starts: Array, targets: Array, most_entries: float) -> Elimination:
+    """Order a symmetric graph without loops, unless its triangular factor passes the limit."""
     n = len(starts) - 1
     table = np.zeros((n, 8), np.int32)
     table[:, _START], table[:, _WEIGHT] = starts[:-1], 1
@@ -42,7 +40,7 @@ def minimum_degree(
     pool = np.empty(3 * len(targets) + 2 * n, np.int32)
     pool[: len(targets)] = targets
     forest = Elimination(*(np.full(n, value, np.int32) for value in (0, _NONE, 0, 0)))
-    count = _eliminate(table, pool, len(targets), *forest, most_work, most_entries)
+    count = _eliminate(table, pool, len(targets), *forest, most_entries)
     return forest._replace(pivots=forest.pivots[:count])
 
 
@@ -55,7 +53,6 @@ def _eliminate(
     parents: Array,
     widths: Array,
     borders: Array,
-    most_work: float,
     most_entries: float,
 ) -> int:
     n = len(table)
@@ -63,7 +60,7 @@ def _eliminate(
     seen = np.full(n, _NONE, np.int32)
     for vertex in range(n):
         _link(table, by_degree, vertex, table[vertex, _DEGREE])
-    top, left, count, least, work, entries = base, n, 0, 0, 0.0, 0.0
+    top, left, count, least, entries = base, n, 0, 0, 0.0
     while left:
         while by_degree[least] == _NONE:
             least += 1
@@ -102,10 +99,8 @@ def _eliminate(
         table[pivot, _LENGTH] = top - table[pivot, _START]
         table[pivot, _SIZE] = borders[pivot] = border
 
-        height = border + widths[pivot] / 2
-        work += widths[pivot] * height**2
-        entries += widths[pivot] * height
-        if work + border**3.0 / 3 > most_work or entries + border**2.0 / 2 > most_entries:
+        entries += widths[pivot] * (border + widths[pivot] / 2)
+        if entries + border**2.0 / 2 > most_entries:
             return 0
     return count
 
@@ -174,13 +169,13 @@ def _count_outside(table: Array, pool: Array, vertex: int, mark: int) -> None:
 def _prune(
     table: Array, pool: Array, parents: Array, by_hash: Array, vertex: int, pivot: int, mark: int
 ) -> bool:
-    """Replace what the new clique covers in a vertex's list. Returns whether anything else is left."""
+    """Replace what the new clique covers in a vertex's list. Returns whether more is left."""
     start = end = table[vertex, _START]
-    degree = total = 0
+    degree, total = np.intp(0), np.intp(0)
     for place in range(start, start + table[vertex, _CLIQUES]):
         clique = np.uint32(pool[np.uintp(place)])
         if table[clique, _OUTSIDE] > 0:
-            degree, total = degree + table[clique, _OUTSIDE], total + clique
+            degree, total = degree + table[clique, _OUTSIDE], total + np.intp(clique)
             pool[np.uintp(end)] = clique
             end += 1
         elif table[clique, _SIZE]:
@@ -189,7 +184,7 @@ def _prune(
     for place in range(start + table[vertex, _CLIQUES], start + table[vertex, _LENGTH]):
         other = np.uint32(pool[np.uintp(place)])
         kept = (table[other, _WEIGHT] > 0) & (table[other, _MARK] != mark)  # a branch is slower
-        degree, total = degree + kept * table[other, _WEIGHT], total + kept * other
+        degree, total = degree + kept * table[other, _WEIGHT], total + kept * np.intp(other)
         pool[np.uintp(end)] = other
         end += kept
     if degree == 0:

@@ -28,6 +28,11 @@ class Panels(NamedTuple):
     owners: Indices
     """The panel of each column."""
 
+    @property
+    def work(self) -> float:
+        """The operations that computing one factor takes."""
+        return float((self.bottoms - self.tops) ** 2.0 @ np.diff(self.columns))
+
 
 def lay_out(
     starts: Array, targets: Array, pivots: Array, parents: Array, widths: Array, borders: Array
@@ -138,7 +143,7 @@ def _front_rows(
 
 @kernel
 def updates(panels: Panels) -> tuple[Indices, Indices]:
-    """For each panel, the earlier ones that reach it: (panel, first row, end row) in its columns."""
+    """For each panel, the earlier ones that reach it: (panel, first row, end row)."""
     n_panels = len(panels.tops)
     starts, listed = np.zeros(n_panels + 2, np.intp), np.empty((0, 3), np.intp)
     for filling in (False, True):

@@ -1,0 +1,29 @@
+"""Locally linear embedding, called as in MATLAB."""
+
+from typing import Any
+
+from lowdim.arrays import Floats, Sparse
+from lowdim.estimators.lle import LocallyLinearEmbedding
+
+
+def lle(X: Any, K: int, dims: int) -> tuple[Floats, Sparse]:
+    """``[Y, R] = lle(X, K, dims)``.
+
+    Parameters
+    ----------
+    X : array of shape (n, p)
+        One point a row.
+    K : int
+        Neighbours of each point.
+    dims : int
+        Dimensions of the map.
+
+    Returns
+    -------
+    Y : ndarray of shape (n, dims)
+        The map, with orthonormal columns.
+    R : scipy.sparse.csr_array of shape (n, n)
+        The reconstruction weights: ``R @ X`` is close to X, and each row sums to 1.
+    """
+    model = LocallyLinearEmbedding(n_neighbors=K, n_components=dims).fit(X)
+    return model.embedding_, model.weights_

@@ -1,0 +1,142 @@
+"""LPP and NPE against dense generalised eigenproblems."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import linalg
+from sklearn.datasets import load_digits
+from sklearn.manifold import trustworthiness
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+from truth import axis_errors, nearest, rng, table
+
+from lowdim import InputError, LocallyLinearEmbedding, LowdimWarning
+from lowdim import LocalityPreservingProjection as LPP
+from lowdim import NeighborhoodPreservingEmbedding as NPE
+
+CLOUD = rng().normal(size=(300, 5)) * [5, 3, 1, 1, 1]
+DIGITS, CLASSES = (part[:1000] for part in load_digits(return_X_y=True))
+both = pytest.mark.parametrize("method", [LPP, NPE])
+
+
+def check_solves(model, points, cost, masses):
+    centered = points - masses @ points / masses.sum()
+    values, vectors = linalg.eigh(centered.T @ cost @ centered, (centered.T * masses) @ centered)
+    assert_allclose(model.eigenvalues_, values[:2], rtol=1e-7)
+    assert axis_errors(model.components_.T, vectors[:, :2]).max() < 1e-7
+    assert_allclose(model.embedding_, centered @ model.components_.T, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"weights": "binary"}, {"bandwidth": 3}, {"radius": 2.5}, {"supervised": True}],
+    ids=str,
+)
+def test_lpp_solves_the_papers_problem(options):
+    classes, distances = np.arange(300) % 3, table(CLOUD)
+    if options.get("supervised"):
+        distances[classes != classes[:, None]] = 1e3
+    chosen = np.zeros((300, 300), bool)
+    np.put_along_axis(chosen, nearest(distances, 7), True, axis=1)
+    chosen &= distances <= options.get("radius", np.inf)
+    width = options.get("bandwidth", np.mean(distances[chosen] ** 2))
+    affinity = (chosen | chosen.T) * (
+        1.0 if "weights" in options else np.exp(-(distances**2) / width)
+    )
+    model = LPP(n_neighbors=7, **options).fit(CLOUD, classes)
+    assert_allclose(model.affinity_matrix_.toarray(), affinity)
+    check_solves(model, CLOUD, np.diag(affinity.sum(1)) - affinity, affinity.sum(1))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_lpp_counts_copies_and_projects_each_row_as_it_is(metric):
+    points = np.r_[CLOUD, CLOUD[:9], 2 * CLOUD[:20]]
+    model = LPP(metric=metric).fit(points)
+    affinity = model.affinity_matrix_.toarray()
+    check_solves(model, points, np.diag(affinity.sum(1)) - affinity, affinity.sum(1))
+    assert_array_equal(model.embedding_[300:309], model.embedding_[:9])
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "lasso", "alpha": 0.1}], ids=str)
+def test_npe_solves_the_papers_problem(options):
+    points = CLOUD[np.r_[:300, :9]]
+    weights = LocallyLinearEmbedding(n_neighbors=9, **options).fit(points).weights_
+    errors = np.eye(309) - weights.toarray()
+    check_solves(NPE(n_neighbors=9, **options).fit(points), points, errors.T @ errors, np.ones(309))
+
+
+@both
+@pytest.mark.parametrize(
+    "changed",
+    [np.c_[CLOUD, np.full(300, 0.1)], np.c_[CLOUD, np.zeros(300)], CLOUD + 100, CLOUD * 100],
+    ids=["constant", "zeros", "offset", "scaled"],
+)
+def test_constant_columns_offsets_and_units_change_nothing(method, changed):
+    assert_allclose(method().fit_transform(changed), method().fit_transform(CLOUD), atol=1e-9)
+
+
+@both
+def test_digits_keep_their_neighbours(method):
+    assert trustworthiness(DIGITS, method(n_neighbors=5).fit_transform(DIGITS)) > 0.8
+
+
+@both
+@pytest.mark.parametrize("shape", ["wide", "dependent"])
+def test_the_directions_lie_in_the_span_of_the_data(method, shape):
+    points = rng().normal(size=(60, 500))
+    points[:30, :20] += 2
+    if shape == "dependent":
+        points = CLOUD @ (rng().normal(size=(5, 9)) * np.arange(1, 10))
+    model = method().fit(points)
+    masses = model.affinity_matrix_.sum(axis=1) if method is LPP else 1
+    assert_allclose((model.embedding_.T * masses) @ model.embedding_, np.eye(2), atol=1e-8)
+    outside = model.components_ @ linalg.null_space(points - points.mean(0), 1e-10)
+    assert np.abs(outside).max() < 1e-8 * np.abs(model.components_).max()
+
+
+@both
+def test_a_small_column_is_not_lost_beside_a_large_one(method):
+    points = np.c_[CLOUD[:, :1] * 1e6, CLOUD[:, 1:2] * 1e-6]
+    assert np.linalg.matrix_rank(method().fit_transform(points)) == 2
+
+
+@both
+def test_separate_pieces_are_one_map_without_a_warning(method):
+    mapped = method(n_neighbors=5).fit_transform(np.r_[CLOUD, CLOUD + 100])
+    assert_allclose(np.ptp(mapped[300:] - mapped[:300], axis=0), 0, atol=1e-9)
+
+
+@both
+def test_surplus_axes_are_zero(method):
+    with pytest.warns(LowdimWarning, match="only 5 of the 6"):
+        assert not method(6).fit_transform(CLOUD)[:, 5].any()
+
+
+@both
+def test_classes_help_a_classifier_under_a_grid_search(method):
+    pipeline = Pipeline([("map", method()), ("vote", KNeighborsClassifier(3))])
+    grid = {"map__n_components": [2, 9], "map__supervised": [False, True]}
+    search = GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(DIGITS, CLASSES)
+    assert search.best_params_["map__n_components"] == 9
+    assert search.best_score_ > 0.85
+
+
+def test_laplacianfaces_recognise_new_rows_with_far_more_features_than_rows():
+    classes = np.arange(160) % 8
+    faces = rng().normal(size=(8, 900))[classes] + 2 * rng(1).normal(size=(160, 900))
+    model = LPP(7, supervised=True).fit(faces[:40], [f"person {c}" for c in classes[:40]])
+    vote = KNeighborsClassifier(1).fit(model.embedding_, classes[:40])
+    assert vote.score(model.transform(faces[40:]), classes[40:]) > 0.95
+
+
+@both
+def test_what_cannot_be_projected_is_explained(method):
+    with pytest.raises(InputError, match="needs every feature"):
+        method(metric="precomputed").fit(table(CLOUD))
+    with pytest.raises(InputError, match="one class for each of 300 rows"):
+        method(supervised=True).fit(CLOUD, [0, 1])
+    with pytest.raises(InputError, match=r"Row 299 .* has no class"):
+        method(supervised=True).fit(CLOUD, [1] * 299 + [np.nan])
+    with pytest.raises(InputError, match="No row has a neighbour"):
+        method(radius=1e-3).fit(CLOUD)
