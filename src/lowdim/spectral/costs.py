@@ -57,8 +57,10 @@ def patch_cost(
     )
     points = [np.column_stack([patches.rows, patches.columns]) for patches in parts]
     sizes = np.concatenate([np.full(len(part), part.shape[1]) for part in points])
-    flat = (np.concatenate([part.ravel() for part in arrays]) for arrays in (points, blocks))
-    return Cost(sparse.csr_array(summed_blocks(n, sizes, *flat), (n, n)), counts)
+    total = summed_blocks(
+        n, sizes, np.concatenate(points, None), np.concatenate(list(blocks), None)
+    )
+    return Cost(sparse.csr_array(total, (n, n)), counts)
 
 
 def _blocks(
