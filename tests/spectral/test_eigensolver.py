@@ -63,6 +63,15 @@ def test_a_path_has_cosines_for_eigenvectors(n, root):
     assert not vectors[:, len(waves) :].any()
 
 
+def test_a_nearly_null_vector_does_not_blur_the_next():
+    n, links = 600, np.ones(599)
+    links[199] = 1e-8
+    steps = sparse.diags_array([links, -links], offsets=[0, 1], shape=(n - 1, n))
+    root = sparse.csr_array(sparse.vstack([steps, sparse.csr_array((1, n))]))
+    vectors = smallest(root, np.ones(n), 2, root=True)[1]
+    assert axis_errors(vectors, np.linalg.svd(root.toarray())[2][[-2, -3]].T).max() < 1e-5
+
+
 @pytest.mark.parametrize(
     "model",
     [

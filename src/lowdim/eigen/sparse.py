@@ -17,9 +17,10 @@ from lowdim.eigen.krylov import largest
 from lowdim.kernels.cpu.edges import both_ways
 from lowdim.kernels.cpu.panels import Panels
 
-_DENSE_UP_TO = 128
+_DENSE_UP_TO = 200
 _SHIFT = 1e-13
 """Keeps the matrix definite through rounding, and is too small to slow the solver."""
+_RESOLVED = 1e-5
 _FEWEST_PRODUCTS = 200
 _WORK_PER_ENTRY = 40
 """The operations that a factorisation does in the time one entry of a sparse product takes."""
@@ -41,6 +42,12 @@ def smallest(matrix: Sparse, null: Floats, count: int, *, root: bool) -> tuple[F
     return values, vectors
 
 
+def diagonal(values: Floats) -> Sparse:
+    """SciPy's own constructors take a tenth of a small fit."""
+    places = np.arange(len(values) + 1, dtype=np.int32)
+    return sparse.csr_array((values, places[:-1], places), (len(values),) * 2)
+
+
 def _vectors(matrix: Sparse, null: Floats, count: int, root: bool) -> Floats:
     n = len(null)
     if n <= max(_DENSE_UP_TO, 8 * count) or matrix.nnz > n * n // 3:
@@ -55,12 +62,24 @@ def _vectors(matrix: Sparse, null: Floats, count: int, root: bool) -> Floats:
             return vectors
     assert panels is not None
     invert = (_inverse_from_root if root else _inverse)(matrix, null, panels)
-    guess = np.random.default_rng(0).random((n, 4 * (count // 4 + 1))) - 0.5
-    start = _without(null, invert(_without(null, guess)))
-    pairs = largest(
-        lambda block: _without(null, invert(_without(null, block))), start, count, tolerance, 0
-    )
-    return np.linalg.qr(_without(null, pairs.products))[0]
+    known = null[:, None]
+    while (missing := count + 1 - known.shape[1]) > 0:
+        found = _leading(invert, known, missing, tolerance)
+        known = np.hstack([known, np.linalg.qr(_without(known, found))[0]])
+    return known[:, 1:]
+
+
+def _leading(
+    invert: Callable[[Floats], Floats], known: Floats, count: int, tolerance: float
+) -> Floats:
+    """The inverse's next eigenvectors: those that the first one's rounding does not blur."""
+
+    def apply(block: Floats) -> Floats:
+        return _without(known, invert(_without(known, block)))
+
+    guess = np.random.default_rng(0).random((len(known), 4 * (count // 4 + 1))) - 0.5
+    pairs = largest(apply, apply(guess), count, tolerance, _RESOLVED)
+    return pairs.products[:, : max(np.count_nonzero(pairs.values), 1)]
 
 
 def _dense(matrix: Floats, null: Floats, count: int, root: bool) -> Floats:
@@ -69,8 +88,8 @@ def _dense(matrix: Floats, null: Floats, count: int, root: bool) -> Floats:
     return linalg.eigh(square, subset_by_index=(0, count - 1), check_finite=False)[1]
 
 
-def _without(direction: Floats, vectors: Floats) -> Floats:
-    return vectors - direction[:, None] @ (direction @ vectors)[None]
+def _without(directions: Floats, vectors: Floats) -> Floats:
+    return vectors - directions @ (directions.T @ vectors)
 
 
 def _pattern(matrix: Sparse) -> Sparse:
@@ -80,7 +99,7 @@ def _pattern(matrix: Sparse) -> Sparse:
 
 
 def _inverse(matrix: Sparse, null: Floats, panels: Panels) -> Callable[[Floats], Floats]:
-    shift = sparse.eye_array(len(null), format="csr") * (_SHIFT * (matrix.diagonal().max() or 1))
+    shift = diagonal(np.full(len(null), _SHIFT * (matrix.diagonal().max() or 1)))
     return factor(matrix + shift, panels, definite=True).solve
 
 
@@ -106,4 +125,6 @@ def _inverse_from_root(matrix: Sparse, null: Floats, panels: Panels) -> Callable
         if abs(left_null[ground]) < 1e5:  # it is 1 at the old ground, and those digits are lost
             break
     left_null /= np.linalg.norm(left_null)
-    return lambda vectors: factors.solve(_without(left_null, factors.transposed.solve(vectors)))
+    return lambda vectors: factors.solve(
+        _without(left_null[:, None], factors.transposed.solve(vectors))
+    )

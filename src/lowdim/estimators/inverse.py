@@ -60,4 +60,5 @@ class Invertible(Embedder):
             links = links.where((nearest > 0) | (ranks(links) == 0))
             weights = WeightRule().matrix(links, Coordinates(places, known), distances.shape)
         rows = weights @ (self._training.points if self._originals is None else self._originals)
-        return rows.toarray() if sparse.issparse(rows) else rows
+        rows = rows.toarray() if sparse.issparse(rows) else rows
+        return self._preparation.restored(rows) if self._preparation else rows

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.arrays import Floats, Indices, Points, Sparse
 from lowdim.config import check_fits
@@ -97,8 +97,7 @@ class _Projector(Invertible):
             One point a row.
         """
         check_is_fitted(self)
-        points = as_numbers(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        points = self._new_points(X)
         check_points(points, allow_nan=False)
         with self._running():
             return project(points, self.mean_, self.components_)

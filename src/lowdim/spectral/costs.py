@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.eigen.sparse import diagonal
 from lowdim.graph.pieces import members
 from lowdim.graph.search import Pairs
 from lowdim.kernels.cpu.edges import summed_blocks
@@ -30,7 +31,7 @@ class Cost(NamedTuple):
 def reconstruction_cost(weights: Sparse, counts: Floats) -> Cost:
     """Σ (yᵢ - Σ wᵢⱼ yⱼ)², over the rows that have weights."""
     has_weights = np.diff(weights.indptr) > 0
-    errors = sparse.diags_array(has_weights.astype(np.float64), format="csr") - weights
+    errors = diagonal(has_weights.astype(np.float64)) - weights
     errors.data *= np.repeat(np.sqrt(counts), np.diff(errors.indptr))
     return Cost(errors, counts, root=True)
 
@@ -38,7 +39,7 @@ def reconstruction_cost(weights: Sparse, counts: Floats) -> Cost:
 def laplacian_cost(affinity: Sparse) -> Cost:
     """½ Σ aᵢⱼ (yᵢ - yⱼ)², with the degrees as masses."""
     degrees = affinity.sum(axis=1)
-    return Cost(sparse.diags_array(degrees, format="csr") - affinity, degrees)
+    return Cost(diagonal(degrees) - affinity, degrees)
 
 
 def patch_cost(
