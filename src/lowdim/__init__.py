@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         LocalityPreservingProjection,
         NeighborhoodPreservingEmbedding,
     )
-    from lowdim.io import read
+    from lowdim.io import load, read, save
 
 __all__ = [
     "INDSCAL",
@@ -39,9 +39,11 @@ __all__ = [
     "distances",
     "get_config",
     "graph",
+    "load",
     "matlab",
     "plot",
     "read",
+    "save",
     "set_config",
 ]
 
@@ -55,7 +57,9 @@ _HOMES = {
     "NeighborhoodPreservingEmbedding": "estimators.projections",
     "Sammon": "estimators.mds",
     "SpectralEmbedding": "estimators.eigenmaps",
+    "load": "io",
     "read": "io",
+    "save": "io",
 }
 
 

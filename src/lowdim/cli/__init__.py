@@ -7,6 +7,7 @@ from cyclopts import App, Parameter
 from lowdim.cli import graph_methods, scaling_methods, spectral_methods
 from lowdim.cli.demo import demo
 from lowdim.cli.process import run_app
+from lowdim.cli.transform import transform
 
 app = App(
     name="lowdim",
@@ -18,6 +19,7 @@ _COMMANDS: list[Callable[..., None]] = [
     graph_methods.isomap,
     *spectral_methods.COMMANDS,
     *scaling_methods.COMMANDS,
+    transform,
     demo,
 ]
 for _place, _command in enumerate(_COMMANDS):

@@ -13,9 +13,7 @@ import pandas as pd
 from lowdim import io
 from lowdim.arrays import Array, Indices
 from lowdim.cli.options import Common
-from lowdim.cli.process import say
-from lowdim.config import config_context
-from lowdim.errors import InputError, check_count
+from lowdim.errors import InputError
 
 _PICTURE_TYPES = (".png", ".svg", ".pdf")
 
@@ -35,14 +33,15 @@ class Job:
     ) -> None:
         """``missing_pairs`` and ``subjects`` say that the method takes gaps, or needs a stack."""
         self._options, writing = options, options.writing
+        self.settings, self.tell = options.running.settings, options.running.tell
         if writing.json and str(writing.output or "-") == "-":
             raise InputError("--json uses standard output, so the coordinates need a file: add -o.")
         if writing.plot and writing.plot.suffix.lower() not in _PICTURE_TYPES:
             raise InputError(f"--plot must end in {', '.join(_PICTURE_TYPES)}; got {writing.plot}.")
-        check_count("--threads", options.running.threads, optional=True)
         io.check_coordinates_path(writing.output)
         io.check_outputs(
-            [writing.output, writing.plot, *other_outputs], [*inputs, *filter(None, other_inputs)]
+            [writing.output, writing.plot, writing.save_model, *other_outputs],
+            [*inputs, *filter(None, other_inputs)],
         )
 
         reading = asdict(options.reading)
@@ -62,16 +61,6 @@ class Job:
         self.tell(f"Read {self.data.description}")
         if writing.color in (self.data.columns or ()):
             self.tell(f"The column {writing.color!r} is fitted too; --drop would leave it out.")
-
-    def settings(self) -> Any:
-        running = self._options.running
-        return config_context(
-            n_threads=running.threads, memory=running.memory, progress=not running.quiet
-        )
-
-    def tell(self, message: str) -> None:
-        if not self._options.running.quiet:
-            say(message)
 
     def row(self, name: str) -> int:
         """The row with this label or, failing that, this number."""
@@ -112,6 +101,8 @@ class Job:
     def finish(self, model: Any, summary: dict[str, Any], path: Indices | None = None) -> None:
         writing = self._options.writing
         io.write_coordinates(writing.output, model.embedding_, self.data)
+        if writing.save_model:
+            io.save(model, writing.save_model, self.data)
         if writing.plot:
             draw(
                 writing.plot,

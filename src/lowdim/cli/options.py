@@ -1,11 +1,16 @@
 """The options that commands share."""
 
+import json
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from cyclopts import Group, Parameter
 
+from lowdim.cli.process import say
+from lowdim.config import config_context
+from lowdim.errors import InputError, check_count
 from lowdim.io import ReadOptions
 
 METHOD = Group("Method", sort_key=1)
@@ -16,6 +21,17 @@ Input: TypeAlias = Annotated[
         name="INPUT",
         help="Points or a table: text, a workbook, .npy, .mat, a folder of images, or `-`.",
     ),
+]
+Output: TypeAlias = Annotated[
+    Path | None,
+    Parameter(
+        name=["--output", "-o"],
+        help="Where the coordinates go: .csv, .tsv, .xlsx, .npy, .mat or .parquet. By default, CSV "
+        "on standard output.",
+    ),
+]
+Reading: TypeAlias = Annotated[
+    ReadOptions, Parameter(name="*", group=Group("Input", sort_key=3), negative_bool="no-")
 ]
 Dims: TypeAlias = Annotated[
     int, Parameter(name=["--dims", "-d"], group=METHOD, help="Dimensions of the map.")
@@ -42,10 +58,6 @@ class MetricOptions:
 
     def keywords(self, kind: str) -> dict[str, Any]:
         """The estimator's keywords, for data of the given kind."""
-        import json
-
-        from lowdim.errors import InputError
-
         if kind != "points":
             if self not in (MetricOptions(), MetricOptions(metric="precomputed")):
                 raise InputError(
@@ -71,9 +83,8 @@ class OutputOptions:
     """
     Parameters
     ----------
-    output
-        Where the coordinates go: .csv, .tsv, .xlsx, .npy, .mat or .parquet. By default, CSV on
-        standard output.
+    save_model
+        Save the fitted model in this file, for lowdim transform.
     plot
         Draw the map in this .png, .svg or .pdf file.
     color
@@ -82,7 +93,8 @@ class OutputOptions:
         Print the summary of the fit as JSON on standard output. Needs -o.
     """
 
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    output: Output = None
+    save_model: Path | None = None
     plot: Path | None = None
     color: str | None = None
     json: bool = False
@@ -106,6 +118,17 @@ class RunOptions:
     memory: str | None = None
     quiet: Annotated[bool, Parameter(name=["--quiet", "-q"])] = False
 
+    def settings(self) -> AbstractContextManager[None]:
+        check_count("--threads", self.threads, optional=True)
+        return config_context(n_threads=self.threads, memory=self.memory, progress=not self.quiet)
+
+    def tell(self, message: str) -> None:
+        if not self.quiet:
+            say(message)
+
+
+Running: TypeAlias = Annotated[RunOptions, Parameter(name="*", group=Group("Running", sort_key=4))]
+
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
@@ -114,12 +137,8 @@ class Common:
     writing: Annotated[OutputOptions, Parameter(name="*", group=Group("Output", sort_key=2))] = (
         OutputOptions()
     )
-    reading: Annotated[
-        ReadOptions, Parameter(name="*", group=Group("Input", sort_key=3), negative_bool="no-")
-    ] = field(default_factory=ReadOptions)
-    running: Annotated[RunOptions, Parameter(name="*", group=Group("Running", sort_key=4))] = (
-        RunOptions()
-    )
+    reading: Reading = field(default_factory=ReadOptions)
+    running: Running = RunOptions()
 
 
 DEFAULTS = Common()

@@ -117,6 +117,11 @@ class Dataset:
         return complete(self.distances)
 
     @property
+    def table(self) -> Array | None:
+        """The user's table, if that was the input."""
+        return self.distances.table if isinstance(self.distances, TableDistances) else None
+
+    @property
     def labels(self) -> list[str] | None:
         """Those of a labelled table."""
         return self.training.labels if isinstance(self.training, TrainingTable) else None

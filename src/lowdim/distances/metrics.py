@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 
 from lowdim.arrays import Array, Floats, Points
 from lowdim.config import check_fits
+from lowdim.distances.containers import check_points
 from lowdim.errors import InputError, check_positive
 from lowdim.kernels import Rule, device
 
@@ -107,9 +108,11 @@ class Metric:
         if self.origin is not None:
             points = _shifted(points, self.origin)
         if self.scaling is not None and self.scaling.ndim == 2:
-            return device().distance_tile(Rule.PRODUCT, points, self.scaling)
-        if self.scaling is not None:
+            points = device().distance_tile(Rule.PRODUCT, points, self.scaling)
+        elif self.scaling is not None:
             points = _scaled(points, self.scaling)
+        if self.scaling is not None:
+            check_points(points, allow_nan=False)  # scaling may have taken them out of range
         if name in ("cosine", "correlation", "spearman"):
             return _directions(points, name)
         if name == "haversine":

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lowdim.arrays import Floats
+from lowdim.arrays import Floats, Points
 from lowdim.distances.containers import as_numbers
 from lowdim.distances.inputs import Dataset, TrainingPoints, dataset
 from lowdim.distances.pairs import ALL, Distances
@@ -23,6 +23,8 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     n_jobs: int | None
     metric: Any
     metric_params: Any
+    _preparation: Any
+    """For a loaded model, how its data was read from a file: a `lowdim.io.Preparation`."""
 
     def _embed(self, data: Dataset) -> Floats:
         """Coordinates of the distinct points."""
@@ -53,7 +55,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         with self._running():
             data = read()
             coordinates = embed(data)
-        self._training = data.training
+        self._training, self._preparation = data.training, None
         self._coordinates = coordinates
         self.embedding_ = coordinates[data.duplicates.point_of_row]
         validate_data(self, X, skip_check_array=True)
@@ -76,15 +78,24 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """
         check_is_fitted(self)
         if isinstance(self._training, TrainingPoints):  # a table's columns may come in any order
-            numbers = as_numbers(X)
-            validate_data(self, X, reset=False, skip_check_array=True)
-            X = numbers
+            X = self._new_points(X)
         with self._running():
             distances, equals = self._training.measure(X)
             coordinates = self._coordinates[equals]
             if (new := np.flatnonzero(equals < 0)).size:
                 coordinates[new] = self._place(distances.take(new, ALL))
         return coordinates
+
+    def _new_points(self, X: Any) -> Points:
+        if self._preparation:
+            X = self._preparation.ordered(X)
+        points = as_numbers(X)
+        is_matched = self._preparation and not hasattr(self, "feature_names_in_")
+        try:
+            validate_data(self, points if is_matched else X, reset=False, skip_check_array=True)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        return self._preparation.standardized(points) if self._preparation else points
 
     def _running(self) -> Any:
         if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):

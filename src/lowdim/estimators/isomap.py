@@ -15,7 +15,7 @@ from lowdim.distances.blocks import RowBlocks
 from lowdim.distances.inputs import Dataset
 from lowdim.distances.pairs import Distances
 from lowdim.errors import check_choice, check_count, check_flag, check_positive
-from lowdim.estimators.base import Embedder
+from lowdim.estimators.inverse import Invertible
 from lowdim.graph import geodesics
 from lowdim.graph.building import choose_neighbors, connect, over_rows
 from lowdim.graph.conformal import conformal_edges, conformal_links, local_scales
@@ -29,7 +29,7 @@ from lowdim.scaling.geodesic import map_geodesics, refit_to_ranks
 from lowdim.scaling.sorted_pairs import check_sortable
 
 
-class Isomap(Embedder):
+class Isomap(Invertible):
     """Unroll a manifold by keeping the distances measured along it.
 
     Parameters

@@ -63,6 +63,7 @@ class _Projector(Invertible):
         )
         # Rows that the metric takes for copies, such as multiples under "cosine", may differ here.
         self.embedding_ = self._projected
+        del self._projected
         return self
 
     def _learn(self, data: Dataset, points: Points, classes: Indices | None) -> Floats:

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
-from lowdim.arrays import Array, Floats
-from lowdim.io.names import position_of
+from lowdim.arrays import Array, Floats, Points
+from lowdim.io.names import places_of, position_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,25 @@ class Preparation:
     similarity_rule: str | None = None
     largest_similarity: float | None = None
     self_similarities: Floats | None = None
+
+    def ordered(self, X: Any) -> Any:
+        """A data frame's features in the training order. Anything else is taken by position."""
+        if not (self.columns and isinstance(X, pd.DataFrame)):
+            return X
+        names = [str(name) for name in X.columns]
+        return X.iloc[:, places_of(self.columns, names)]
+
+    def standardized(self, points: Points) -> Points:
+        if self.scale is None:
+            return points
+        if self.mean is None and issparse(points):
+            return csr_array(points.multiply(1 / self.scale))
+        return (points - (0 if self.mean is None else self.mean)) / self.scale
+
+    def restored(self, points: Floats) -> Floats:
+        """Standardised points, back in the units of the file."""
+        points = points if self.scale is None else points * self.scale
+        return points if self.mean is None else points + self.mean
 
 
 @dataclass(eq=False)

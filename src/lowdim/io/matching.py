@@ -9,7 +9,7 @@ from lowdim.arrays import Floats
 from lowdim.distances.similarities import apply_rule
 from lowdim.errors import InputError
 from lowdim.io.data import Data, Preparation, described
-from lowdim.io.names import distinct, listed, matched
+from lowdim.io.names import distinct, places_of
 from lowdim.io.options import ReadOptions
 from lowdim.io.points import array_points, rescaled, table_points
 from lowdim.io.roles import is_padding
@@ -26,7 +26,7 @@ def matched_data(
     else:
         data = array_points(source, options, missing)
     if training.columns and data.columns and data.columns != distinct(training.columns):
-        order = _places(training.columns, data.columns)
+        order = places_of(training.columns, data.columns)
         data = replace(data, values=data.values[:, order])
     if data.values.shape[1] != training.n_columns:
         what = "features" if training.kind == "points" else "objects, and needs a column for each"
@@ -52,7 +52,7 @@ def _chosen_columns(
     if options.transpose or options.columns:
         return options, None
     if training.columns and table.header:
-        features = _places(training.columns, table.names)
+        features = places_of(training.columns, table.names)
         if options.label is None and training.label_name in table.names:
             options = replace(options, label=training.label_name)
         return options, features
@@ -60,15 +60,6 @@ def _chosen_columns(
         j for j, is_numeric in enumerate(table.numeric) if is_numeric and not is_padding(table, j)
     ]
     return options, numeric if table.header is None and len(numeric) == training.n_columns else None
-
-
-def _places(wanted: list[str], names: list[str]) -> list[int]:
-    places = matched(distinct(wanted), names)
-    if absent := [name for name, place in zip(wanted, places, strict=True) if place is None]:
-        raise InputError(
-            f"The model needs the columns {listed(absent)}, but here are {listed(names, 10)}."
-        )
-    return [place for place in places if place is not None]
 
 
 def _to_training_objects(data: Data, training: Preparation) -> Data:

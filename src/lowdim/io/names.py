@@ -74,3 +74,12 @@ def _folded(name: str) -> str:
 def _as_identifier(name: str) -> str:
     """R turns ``Hook of Holland`` into ``Hook.of.Holland``, and ``434`` into ``X434``."""
     return re.sub(r"^x(?=\d)|[\W_]", "", _folded(name)) or name
+
+
+def places_of(wanted: list[str], names: list[str]) -> list[int]:
+    places = matched(distinct(wanted), names)
+    if absent := [name for name, place in zip(wanted, places, strict=True) if place is None]:
+        raise InputError(
+            f"The model needs the columns {listed(absent)}, but here are {listed(names, 10)}."
+        )
+    return [place for place in places if place is not None]

@@ -118,14 +118,11 @@ def standardized(data: Data) -> Data:
 
 
 def rescaled(data: Data, mean: Floats | None, scale: Floats) -> Data:
-    if mean is None and sparse.issparse(data.values):
-        values = sparse.csr_array(data.values.multiply(1 / scale))
-    else:
-        values = (data.values - (0 if mean is None else mean)) / scale
+    preparation = replace(data.preparation, mean=mean, scale=scale)
     return replace(
         data,
-        values=values,
-        preparation=replace(data.preparation, mean=mean, scale=scale),
+        values=preparation.standardized(data.values),
+        preparation=preparation,
         description=described(data.description, "standardized"),
     )
 

@@ -1,0 +1,68 @@
+"""Place new data on a saved map."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from lowdim.cli.options import Input, Output, Reading, Running, RunOptions
+from lowdim.errors import InputError
+from lowdim.io import ReadOptions
+
+_READING, _RUNNING = ReadOptions(), RunOptions()
+
+
+def transform(
+    model_file: Annotated[Path, Parameter(name="MODEL")],
+    inputs: Input,
+    /,
+    *,
+    output: Output = None,
+    reading: Reading = _READING,
+    running: Running = _RUNNING,
+) -> None:
+    """Place new points on a saved map. Columns are matched by name and prepared as before.
+
+    Parameters
+    ----------
+    model_file
+        A file from --save-model. For a map of a table, INPUT has a row for each new object and a
+        column for each old one.
+    """
+    import pandas as pd
+
+    from lowdim import io
+
+    io.check_coordinates_path(output)
+    io.check_outputs([output], [model_file, *inputs])
+    if reading.standardize or reading.similarity_rule or reading.resize:
+        raise InputError(
+            "New data is prepared as the model's own was: leave out --standardize, --resize and "
+            "--similarity-rule."
+        )
+    model = io.load(model_file)
+    if not hasattr(model, "transform"):
+        raise InputError(
+            f"{type(model).__name__} cannot place new objects. Fit them with the others."
+        )
+    takes_gaps = model.__sklearn_tags__().input_tags.allow_nan
+    with running.settings():
+        data = io.read_like(inputs, _how_to_read(model), missing=takes_gaps, **asdict(reading))
+        running.tell(f"Read {data.description}")
+        values = data.values
+        if hasattr(model, "feature_names_in_") and not hasattr(values, "toarray"):
+            values = pd.DataFrame(values, columns=model.feature_names_in_, copy=False)
+        coordinates = model.transform(values)
+    io.write_coordinates(output, coordinates, data)
+
+
+def _how_to_read(model: Any) -> Any:
+    from lowdim.io import Preparation
+
+    if model._preparation:  # the model standardises for itself
+        return replace(model._preparation, mean=None, scale=None)
+    is_table = model.__sklearn_tags__().input_tags.pairwise
+    names = model._training.labels if is_table else getattr(model, "feature_names_in_", None)
+    columns = None if names is None else list(names)
+    return Preparation("distances" if is_table else "points", model.n_features_in_, columns)

@@ -1,0 +1,130 @@
+"""Save a fitted model, and load it back."""
+
+import json
+import zipfile
+import zlib
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim.config import check_fits
+from lowdim.errors import InputError, TooLargeError
+from lowdim.io.data import Data, Preparation
+from lowdim.io.limits import unpacked_size
+from lowdim.io.models.fields import DamagedError, Options, Store, require
+from lowdim.io.models.schema import ESTIMATORS, PREPARATION
+from lowdim.io.outputs import PathLike, replacing
+
+FORMAT, VERSION = "lowdim model", 1
+_DESCRIPTION = "model.json"
+
+# What the libraries and our own records raise when they are given nonsense.
+_NONSENSE = (
+    *(DamagedError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, SyntaxError),
+)
+
+
+def save(model: Any, path: PathLike, data: Data | None = None) -> None:
+    """Write a fitted model to a file, which appears whole or not at all.
+
+    Parameters
+    ----------
+    model : a fitted lowdim estimator
+    path : str or Path
+        By convention it ends in ``.lowdim``.
+    data : Data, optional
+        What `lowdim.read` gave for the fit. Its column names and preparation are saved too, so
+        that new data is treated alike.
+    """
+    name = type(model).__name__
+    if name not in ESTIMATORS:
+        raise InputError(f"Only lowdim's estimators can be saved; got {name}.")
+    check_is_fitted(model)
+    preparation = data.preparation if data else getattr(model, "_preparation", None)
+    if preparation and preparation.n_columns != getattr(
+        model, "n_features_in_", preparation.n_columns
+    ):
+        raise InputError("The model was not fitted to this data: their columns differ in number.")
+    store = Store()
+    description = {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": f"lowdim {version('lowdim')}",
+        "estimator": name,
+        "parameters": Options().write(_savable(model.get_params()), store),
+        "state": ESTIMATORS[name].write(model, store),
+        "preparation": PREPARATION.write(preparation, store),
+    }
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_DESCRIPTION), json.dumps(description, indent=1))
+        for member, array in store.arrays.items():
+            with archive.open(f"{member}.npy", "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, array, allow_pickle=False)
+
+
+def _savable(parameters: dict[str, Any]) -> dict[str, Any]:
+    for name, value in parameters.items():
+        if callable(value):
+            raise InputError(
+                f"{name} is a function, and a model file holds no code. Use one of the named "
+                "choices or 'precomputed', or pickle the model."
+            )
+    if isinstance(parameters.get("random_state"), np.random.RandomState | np.random.Generator):
+        parameters["random_state"] = None  # it has been drawn from, so it could not repeat the fit
+    return parameters
+
+
+def load(path: PathLike) -> Any:
+    """Read a model that `save` or ``--save-model`` wrote. Nothing in the file is run as code.
+
+    If its data was standardised when read, ``transform`` standardises new rows in the same way.
+    """
+    try:
+        Path(path).open("rb").close()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_fits(unpacked_size(Path(path)), str(path), "Free some memory.", budgeted=False)
+            description = json.loads(archive.read(_DESCRIPTION))
+            require(description["format"] == FORMAT, "it is of another format")
+            if description["version"] <= VERSION:
+                return _model(description, Store(_arrays(archive)))
+    except TooLargeError:
+        raise
+    except _NONSENSE as error:
+        raise InputError(
+            f"{path} is not a lowdim model file, or is damaged or incomplete ({error}). Save the "
+            "model again."
+        ) from None
+    raise InputError(
+        f"{path} has model format {description['version']}, from {description.get('written_by')}, "
+        f"but this lowdim reads formats up to {VERSION}. Upgrade lowdim."
+    )
+
+
+def _arrays(archive: zipfile.ZipFile) -> dict[str, Any]:
+    arrays = {}
+    for member in set(archive.namelist()) - {_DESCRIPTION}:
+        with archive.open(member) as file:
+            arrays[member.removesuffix(".npy")] = np.lib.format.read_array(file, allow_pickle=False)
+            require(not file.read(1), f"{member} is too long")  # its end has the checksum tested
+    return arrays
+
+
+def _model(description: dict[str, Any], store: Store) -> Any:
+    name = description["estimator"]
+    state = ESTIMATORS[name].read(description["state"], store)
+    model = getattr(import_module("lowdim"), name)(
+        **Options().read(description["parameters"], store)
+    )
+    preparation: Preparation | None = PREPARATION.read(description["preparation"], store)
+    if (names := state.pop("feature_names_in_", None)) is not None:
+        state["feature_names_in_"] = np.array(names, object)
+    vars(model).update(state, _preparation=preparation)
+    return model
