@@ -44,6 +44,8 @@ class TextGrid:
             lines = list(islice(stream, 8))
             lines += islice(stream, top_rows(max(map(len, lines), default=0) // 8) - 8)
         self.separator = options.separator or _likeliest_separator(lines)
+        # Looking for spaces slows pandas by half. Cells are stripped later in any case.
+        self._is_padded = any(f"{self.separator} " in line or line[0] == " " for line in lines)
         with self._text() as stream:
             self.top = list(islice(_split(stream, self.separator), len(lines)))
         self.width = max(map(len, self.top), default=0)
@@ -66,7 +68,7 @@ class TextGrid:
                 compression=None,
                 sep=r"\s+" if self.separator == " " else self.separator,
                 decimal="." if decimal == self.separator else decimal,
-                skipinitialspace=True,
+                skipinitialspace=self._is_padded,
                 skiprows=start if is_tidy else 0,
                 skip_blank_lines=False,
                 header=None,
