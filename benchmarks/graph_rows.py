@@ -1,10 +1,12 @@
 """Isomap and the neighbour search."""
 
+import time
 from functools import partial
+from importlib import import_module
 
 import inputs
 import numpy as np
-from harness import Row
+from harness import Row, Timed
 
 
 def our_isomap(points, **options):
@@ -29,6 +31,19 @@ def isomap_row(data, n, n_neighbors=12, **options):
     options["n_neighbors"] = n_neighbors
     peers = {"scikit-learn": partial(sklearn_isomap, **options)}
     return Row(data, n, partial(our_isomap, **options), peers, axis_error)
+
+
+def placing(module, method, points):
+    """Fit the first half, and time only the placing of the second."""
+    old, new = np.array_split(points, 2)
+    model = getattr(import_module(module), method)(n_neighbors=12, n_jobs=-1).fit(old)
+    started = time.perf_counter()
+    return Timed(model.transform(new), time.perf_counter() - started)
+
+
+def transform_row(method, data, n):
+    peers = {"scikit-learn": partial(placing, "sklearn.manifold", method)}
+    return Row(data, n, partial(placing, "lowdim", method), peers, axis_error)
 
 
 def our_neighbors(points):
@@ -65,6 +80,8 @@ ROWS = {
     "isomap-images": isomap_row(inputs.images, 10_000),
     "isomap-torus": isomap_row(inputs.torus, 7000, n_neighbors=30, n_components=3),
     "isomap-cloud": isomap_row(inputs.cloud, 5000, n_components=10, metric="cityblock"),
+    "isomap-default-k": Row(inputs.roll, 10_000, our_isomap),
+    "isomap-transform": transform_row("Isomap", inputs.torus, 6000),
     "isomap-1000": isomap_row(inputs.roll, 1000),
     "isomap-20": isomap_row(inputs.roll, 20),
     "neighbors-images": Row(inputs.images, 20_000, our_neighbors, SEARCHERS, farther_rows),

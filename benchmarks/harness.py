@@ -6,9 +6,12 @@ import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+_ENOUGH_SECONDS = 6
+"""A run this long is steady enough not to be repeated."""
 
 
 class Unavailable(Exception):
@@ -16,7 +19,7 @@ class Unavailable(Exception):
 
 
 class Timed(NamedTuple):
-    """What a peer returns if it runs outside Python and keeps its own time."""
+    """What a contestant returns if it keeps its own time. Its memory is then not measured."""
 
     result: Any
     seconds: float
@@ -27,8 +30,8 @@ class Row:
     data: Callable[[int], Any]
     n: int
     ours: Callable[[Any], Any]
-    peers: dict[str, Callable[[Any], Any]]
-    accuracy: Callable[[Any, Any, Any], str]
+    peers: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
+    accuracy: Callable[[Any, Any, Any], str] | None = None
     """Given the data, our result and a peer's, says how they compare."""
 
 
@@ -48,7 +51,7 @@ def _measure(row: Row, peer: str | None, n: int, repeats: int) -> Measurement:
     contestant, data, times = row.peers[peer] if peer else row.ours, row.data(n), []
     # Untimed, for imports and compiling. Ours has kernels that only the full size reaches.
     contestant(row.data(min(n, 300)) if peer else data)
-    for _ in range(repeats):
+    while len(times) < repeats and sum(times) < _ENOUGH_SECONDS:
         started = time.perf_counter()
         result = contestant(data)
         times.append(result.seconds if isinstance(result, Timed) else time.perf_counter() - started)

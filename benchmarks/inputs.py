@@ -32,3 +32,9 @@ def torus(n):
 def cloud(n):
     """A Gaussian in 50 dimensions, none of which can be left out."""
     return np.random.default_rng(0).normal(size=(n, 50)) * np.linspace(2, 1, 50)
+
+
+def cube(n):
+    """Three intrinsic dimensions, bent into six."""
+    flat = np.random.default_rng(0).random((n, 3)) * [3, 2.2, 1.7]
+    return np.c_[np.cos(flat), np.sin(flat)]

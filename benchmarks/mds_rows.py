@@ -40,6 +40,13 @@ def our_weighted(table):
     return MDS(metric="precomputed").fit_transform(table, pair_weights=np.ones_like(table))
 
 
+def our_budgeted(points):
+    from lowdim import MDS, config_context
+
+    with config_context(memory="2GB"):
+        return MDS().fit_transform(points)
+
+
 def sklearn_classical(table):
     from sklearn.manifold import ClassicalMDS
 
@@ -141,6 +148,7 @@ ROWS = {
     "metric-images": metric_row(image_table, 3000),
     "metric-weighted": replace(metric_row(image_table, 3000), ours=our_weighted),
     "metric-counts-10d": metric_row(count_table, 1500, n_components=10),
+    "metric-30k-in-2GB": Row(inputs.torus, 30_000, our_budgeted),
     "nonmetric-images": nonmetric_row(image_table, 1000),
     "nonmetric-counts": nonmetric_row(count_table, 1500),
     "sammon-images": sammon_row(image_table, 1000),

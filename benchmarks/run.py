@@ -2,12 +2,13 @@
 
 import argparse
 
+import command_rows
 import graph_rows
 import mds_rows
 import spectral_rows
 from harness import Unavailable, measure
 
-ROWS = graph_rows.ROWS | mds_rows.ROWS | spectral_rows.ROWS
+ROWS = graph_rows.ROWS | mds_rows.ROWS | spectral_rows.ROWS | command_rows.ROWS
 _TOY_SIZE = 200
 
 
@@ -34,7 +35,9 @@ def compare(name, n, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Rows: {', '.join(ROWS)}")
     parser.add_argument("rows", nargs="*", default=[""], help="names or their beginnings")
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs; the median counts")
+    parser.add_argument(
+        "--repeats", type=int, default=5, help="the most timed runs; the median counts"
+    )
     parser.add_argument("--toy", action="store_true", help="tiny inputs, to see that all runs")
     options = parser.parse_args()
     if not (names := [name for name in ROWS if name.startswith(tuple(options.rows))]):

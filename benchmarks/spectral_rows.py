@@ -4,8 +4,7 @@ from functools import partial
 from importlib.util import find_spec
 
 import inputs
-import numpy as np
-from graph_rows import axis_error
+from graph_rows import axis_error, transform_row
 from harness import Row, Unavailable
 
 
@@ -49,7 +48,7 @@ def eigenmaps_row(data, n, solvers=("arpack",), n_neighbors=12, **options):
 
 def alone(name, data, n):
     """At a size that no peer finishes in minutes."""
-    return Row(data, n, partial(ours, name, n_neighbors=12), {}, axis_error)
+    return Row(data, n, partial(ours, name, n_neighbors=12))
 
 
 def tapkee_lpp(points):
@@ -76,39 +75,14 @@ def neighbor_spread(points, ours, theirs):
     return f"neighbours' spread: ours {spread(ours):.4f}, theirs {spread(theirs):.4f}"
 
 
-def placing(module, points):
-    """Fit a tenth of the points, and place the rest."""
-    import time
-    from importlib import import_module
-
-    from harness import Timed
-
-    model = import_module(module).LocallyLinearEmbedding(n_neighbors=12, n_jobs=-1, random_state=0)
-    model.fit(points[: len(points) // 10])
-    started = time.perf_counter()
-    return Timed(model.transform(points[len(points) // 10 :]), time.perf_counter() - started)
-
-
-def cube(n):
-    """Three intrinsic dimensions, bent into six."""
-    flat = np.random.default_rng(0).random((n, 3)) * [3, 2.2, 1.7]
-    return np.c_[np.cos(flat), np.sin(flat)]
-
-
 LPP = "LocalityPreservingProjection"
 ROWS = {
     "lle-roll": lle_row(inputs.roll, 100_000),
     "lle-images": lle_row(inputs.images, 10_000),
-    "lle-cube": lle_row(cube, 20_000, n_neighbors=20, n_components=3),
+    "lle-cube": lle_row(inputs.cube, 20_000, n_neighbors=20, n_components=3),
     "lle-1000": lle_row(inputs.roll, 1000),
     "lle-20": lle_row(inputs.roll, 20),
-    "lle-transform": Row(
-        inputs.roll,
-        50_000,
-        partial(placing, "lowdim"),
-        {"scikit-learn": partial(placing, "sklearn.manifold")},
-        axis_error,
-    ),
+    "lle-transform": transform_row("LocallyLinearEmbedding", inputs.roll, 20_000),
     "modified-roll": lle_row(inputs.roll, 10_000, method="modified"),
     "hessian-roll": lle_row(inputs.roll, 10_000, span_error, method="hessian"),
     "ltsa-roll": lle_row(inputs.roll, 10_000, span_error, method="ltsa"),

@@ -11,12 +11,15 @@ from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
 from truth import FLAT, PLANE, ROLL, TABLE, circle, disparity, grid, r_squared, rng, table
 
 from lowdim import (
+    MDS,
+    ClassicalMDS,
     InputError,
     Isomap,
     LocalityPreservingProjection,
     LocallyLinearEmbedding,
     LowdimWarning,
     NeighborhoodPreservingEmbedding,
+    Sammon,
     SpectralEmbedding,
 )
 
@@ -28,8 +31,10 @@ GRAPH_METHODS = [
     ),
     SpectralEmbedding(n_neighbors=12),
 ]
+TABLE_METHODS = [*GRAPH_METHODS, ClassicalMDS(), MDS(n_init=2), Sammon(n_init=2)]
+KEEP_UNITS = Isomap | ClassicalMDS | MDS
 METHODS = [
-    *GRAPH_METHODS,
+    *TABLE_METHODS,
     LocalityPreservingProjection(n_neighbors=12),
     NeighborhoodPreservingEmbedding(n_neighbors=12),
 ]
@@ -47,9 +52,14 @@ def graph_method(request):
     return clone(request.param)
 
 
+@pytest.fixture(params=TABLE_METHODS, ids=repr)
+def on_points(request):
+    return clone(request.param)
+
+
 @pytest.fixture
-def on_table(graph_method):
-    return clone(graph_method).set_params(metric="precomputed")
+def on_table(on_points):
+    return clone(on_points).set_params(metric="precomputed")
 
 
 def test_a_large_offset_changes_nothing(method):
@@ -60,7 +70,7 @@ def test_a_large_offset_changes_nothing(method):
 
 @pytest.mark.parametrize("unit", [1e-60, 1e-12, 1e-5, 1e12, 1e60])
 def test_units_scale_a_map_of_distances_and_change_no_other(method, unit):
-    scale = unit if isinstance(method, Isomap) else 1
+    scale = unit if isinstance(method, KEEP_UNITS) else 1
     assert_allclose(
         method.fit_transform(ROLL * unit) / scale, method.fit_transform(ROLL), atol=1e-8
     )
@@ -68,7 +78,7 @@ def test_units_scale_a_map_of_distances_and_change_no_other(method, unit):
 
 @pytest.mark.parametrize("unit", [1e-60, 1e-12, 1e-5, 1e12, 1e60])
 def test_the_units_of_a_table_do_the_same(on_table, unit):
-    scale = unit if isinstance(on_table, Isomap) else 1
+    scale = unit if isinstance(on_table, KEEP_UNITS) else 1
     mapped = on_table.fit_transform(TABLE)
     assert_allclose(on_table.fit_transform(TABLE * unit) / scale, mapped, atol=1e-8)
 
@@ -85,8 +95,9 @@ def test_narrow_tables_equal_their_float64_cast(on_table, dtype):
     assert_array_equal(on_table.fit_transform(narrow), on_table.fit_transform(narrow.astype(float)))
 
 
-def test_a_triangle_of_bytes_keeps_its_sides():
-    on_table = Isomap(n_neighbors=2, metric="precomputed")
+@pytest.mark.parametrize("method", [Isomap, ClassicalMDS, MDS, Sammon])
+def test_a_triangle_of_bytes_keeps_its_sides(method):
+    on_table = method(metric="precomputed")
     sides = np.array([[0, 30, 40], [30, 0, 50], [40, 50, 0]], "u1")
     assert_allclose(table(on_table.fit_transform(sides)), sides)
 
@@ -130,8 +141,8 @@ def test_fits_repeat_exactly_and_leave_the_global_seed_alone(method, points):
     ],
     ids=["rounded", "lower", "upper", "column-major", "condensed", "lists", "shuffled"],
 )
-def test_every_form_of_a_table_gives_the_map_of_the_points(graph_method, on_table, form):
-    assert disparity(on_table.fit_transform(form), graph_method.fit_transform(PLANE)) < 1e-10
+def test_every_form_of_a_table_gives_the_map_of_the_points(on_points, on_table, form):
+    assert disparity(on_table.fit_transform(form), on_points.fit_transform(PLANE)) < 1e-10
     assert on_table.n_features_in_ == 100
 
 
@@ -185,10 +196,10 @@ def test_transform_returns_training_rows_and_ignores_the_batch(method):
     assert_allclose(method.transform(new)[:10], singly, atol=1e-10)
 
 
-def test_new_rows_of_a_table_are_placed_like_the_points(graph_method, on_table):
+def test_new_rows_of_a_table_are_placed_like_the_points(on_points, on_table):
     frame = pd.DataFrame(TABLE, NAMES, NAMES)
     placed = on_table.fit(frame.iloc[:80, :80]).transform(frame.iloc[70:, 79::-1])
-    assert_allclose(placed, graph_method.fit(PLANE[:80]).transform(PLANE[70:]), atol=1e-7)
+    assert_allclose(placed, on_points.fit(PLANE[:80]).transform(PLANE[70:]), atol=1e-7)
     assert_array_equal(placed[:10], on_table.embedding_[70:])
 
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn import manifold
 from truth import FLAT, ROLL, axis_errors, disparity, r_squared, reference_csv, rng, table
 
-from lowdim import Isomap, LowdimWarning, config_context, datasets
+from lowdim import Isomap, LowdimWarning, config_context, datasets, graph
 
 
 @given(seed=st.integers(0, 10**6), n=st.integers(15, 300), n_components=st.integers(1, 5))
@@ -176,3 +176,9 @@ def test_it_equals_scikit_learn_on_images(reference, expected, name):
     if name == "isomap_faces":
         assert model.residual_variance_[:3].round(3).tolist() == [0.200, 0.087, 0.026]
         assert_allclose(model.eigenvalues_[:5], theirs["vegan_isomap"]["eigenvalues"][:5])
+
+
+def test_the_training_graph_transforms_to_the_embedding():
+    edges = graph.neighbors(ROLL, 10)
+    model = Isomap(metric="precomputed").fit(edges)
+    assert_array_equal(model.transform(edges), model.embedding_)

@@ -224,3 +224,67 @@ def test_nonmetric_isomap_is_ordinal_scaling_of_the_geodesics():
     assert stress < 0.9 * kruskal_stress("primary", plain.dist_matrix_, plain.embedding_)
     assert stress == pytest.approx(mds(metric_mds=False).fit(plain.dist_matrix_).stress1_, rel=1e-3)
     assert r_squared(np.r_[model.embedding_, model.transform(ROLL[500:])], FLAT) > 0.99
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(MDS(n_init=1, **options) for options in SCALINGS.values()),
+        *(MDS(n_init=1, loss=loss) for loss in ("sstress", "sammon", "strain")),
+        MDS(n_init=1, loss="sstress", metric_mds=False),
+        Isomap(n_neighbors=150, metric_mds=False),
+    ],
+    ids=repr,
+)
+def test_a_point_beside_a_training_point_lands_beside_it_in_a_poor_fit(model):
+    points = rng().normal(size=(200, 20))
+    embedding, placed = model.fit_transform(points), model.transform(points + 1e-4)
+    assert np.median(np.linalg.norm(placed - embedding, axis=1)) < 0.03 * embedding.std()
+    assert (placed * embedding).sum() / (embedding**2).sum() == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("known", [0.55, 0.7, 0.9])
+def test_the_longest_distances_missing(known):
+    points = rng().random((600, 2)) * [3, 1]
+    gappy = np.where(table(points) <= np.quantile(table(points), known), table(points), np.nan)
+    assert disparity(mds().fit_transform(gappy), points) < 1e-10
+
+
+def test_a_zero_in_a_new_row_is_data():
+    rounded = TABLE.round()
+    model = mds(n_init=1).fit(rounded[:80, :80])
+    assert_array_equal(model.transform(rounded[:80, :80]), model.embedding_)
+    placed = model.transform(rounded[80:, :80])
+    assert_allclose(placed, model.transform(rounded[80:, :80] + 1e-9), atol=1e-6)
+
+
+def test_a_chain_of_zeros_is_pointed_out_in_sammon():
+    with pytest.raises(InputError, match="chain of zeros ties 3 objects"):
+        Sammon(metric="precomputed").fit([[0, 0, 1], [0, 0, 0], [1, 0, 0]])
+    with pytest.warns(LowdimWarning, match="chain of zeros"):
+        Sammon(metric="precomputed", n_init=1).fit(TABLE.round())
+
+
+@pytest.mark.parametrize("correction", ["cailliez", "lingoes"])
+def test_constant_data_needs_no_correction(correction):
+    with pytest.warns(LowdimWarning, match="All rows are equal"):
+        assert ClassicalMDS(correction=correction).fit(np.ones((5, 3))).additive_constant_ == 0
+
+
+def test_a_row_is_at_distance_zero_from_itself_under_any_metric():
+    bits = rng().integers(0, 2, (40, 30))
+    truth = ClassicalMDS(metric="precomputed").fit(table(bits != 0, "russellrao"))
+    assert_allclose(ClassicalMDS(metric="russellrao").fit(bits).eigenvalues_, truth.eigenvalues_)
+
+
+def test_one_huge_column_hides_no_axis_from_pca():
+    points = rng().normal(size=(350, 3)) * [1e7, 1, 0.5]
+    pca, model = PCA(3, svd_solver="full").fit(points[:300]), ClassicalMDS(3).fit(points[:300])
+    assert axis_errors(model.transform(points), pca.transform(points)).max() < 1e-7
+
+
+def test_a_float32_table_of_close_cosines_is_taken():
+    rows = (1 + rng().normal(size=(40, 50)) / 10).astype("f4")
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    ours = ClassicalMDS(metric="precomputed").fit_transform(1 - rows @ rows.T)
+    assert disparity(ours, ClassicalMDS(metric="cosine").fit_transform(rows)) < 1e-6

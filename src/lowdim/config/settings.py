@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from lowdim.errors import InputError, check_choice, check_count, check_flag
 
 Progress: TypeAlias = Callable[[str, int, int], None]
-"""Called with the name of a stage, the steps done and the steps in all."""
+"""Called with the name of a stage, the steps done and the steps in all: 0 if not known."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The one way in for an estimator's input: checked, with its duplicate rows merged."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -63,6 +63,8 @@ class TrainingTable:
     labels: list[str] | None
     prints: Floats
     needs: Needs
+    table: Array | None = field(default=None, kw_only=True)
+    """Kept for a method that uses all of it."""
 
     @property
     def n_features(self) -> int:
@@ -82,23 +84,37 @@ class TrainingTable:
                 "features as input, in two dimensions. Reshape your data to one row for each new "
                 "object, holding its distances to the training objects."
             )
-        equals = np.full(table.shape[0], -1)
+        rows = np.arange(table.shape[0])
         if sparse.issparse(table):
-            rows = np.arange(table.shape[0])
-            edges = _merged_edges(table, rows, self.duplicates.point_of_row).tocoo()
-            equals[edges.row[edges.data == 0]] = edges.col[edges.data == 0]
-            return GraphDistances(edges.tocsr()), equals
-
+            edges = _merged_edges(table, rows, self.duplicates.point_of_row)
+            return GraphDistances(edges), self._equals_in_graph(table)
         if order := column_order(labels_of(X, "columns"), self.labels):
             table = table[:, order]
         table = np.maximum(table, 0) if (table < 0).any() else table
+        distances = TableDistances(table, rows, self.duplicates.first_rows, symmetric=False)
+        return distances, self._equals_in_table(table)
+
+    def _equals_in_graph(self, graph: Sparse) -> Indices:
+        """A row is a training point's if it has that one's edges, or an edge of length 0 to it."""
+        known = {value: point for point, value in enumerate(self.prints.tolist()) if value}
+        equals = np.array([known.get(value, -1) for value in fingerprints(graph).tolist()])
+        edges = graph.tocoo()
+        is_zero = edges.data == 0
+        equals[edges.row[is_zero]] = self.duplicates.point_of_row[edges.col[is_zero]]
+        return equals
+
+    def _equals_in_table(self, table: Array) -> Indices:
+        """A zero alone proves nothing: different objects may be at distance 0."""
         rows, columns = np.nonzero(table == 0)
         points = self.duplicates.point_of_row[columns]
-        # Distinct objects may be at distance 0, so the most similar row is assigned last.
-        by_likeness = np.argsort(-np.abs(fingerprints(table)[rows] - self.prints[points]))
-        equals[rows[by_likeness]] = points[by_likeness]
-        rows = np.arange(len(table))
-        return TableDistances(table, rows, self.duplicates.first_rows, symmetric=False), equals
+        alike = np.isclose(fingerprints(table)[rows], self.prints[points], rtol=1e-9, atol=0)
+        equals = np.full(len(table), -1)
+        for row, column in zip(rows[alike], columns[alike], strict=True):
+            if equals[row] < 0 and (
+                self.table is None or np.array_equal(table[row], self.table[column], equal_nan=True)
+            ):
+                equals[row] = self.duplicates.point_of_row[column]
+        return equals
 
 
 @dataclass(frozen=True)
@@ -115,11 +131,6 @@ class Dataset:
     @property
     def complete(self) -> CompleteDistances:
         return complete(self.distances)
-
-    @property
-    def table(self) -> Array | None:
-        """The user's table, if that was the input."""
-        return self.distances.table if isinstance(self.distances, TableDistances) else None
 
     @property
     def labels(self) -> list[str] | None:
@@ -173,7 +184,13 @@ def dataset(
     table = np.ascontiguousarray(table.T if table.flags.f_contiguous else table)
     duplicates = duplicates_in(table)
     distinct = duplicates.first_rows
-    training = TrainingTable(duplicates, labels or columns, fingerprints(table)[distinct], needs)
+    training = TrainingTable(
+        duplicates,
+        labels or columns,
+        fingerprints(table)[distinct],
+        needs,
+        table=None if needs == "neighbors" else table,
+    )
     return Dataset(TableDistances(table, distinct, distinct, symmetric=True), duplicates, training)
 
 
@@ -243,7 +260,9 @@ def _known_entries(table: Array) -> Array:
 def _from_graph(graph: Sparse) -> Dataset:
     duplicates = joined_at_zero(graph)
     edges = _merged_edges(graph, duplicates.point_of_row, duplicates.point_of_row)
-    training = TrainingTable(duplicates, None, np.zeros(edges.shape[0]), "neighbors")
+    training = TrainingTable(
+        duplicates, None, fingerprints(graph)[duplicates.first_rows], "neighbors"
+    )
     return Dataset(GraphDistances(edges), duplicates, training)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import manhattan_distances, nan_euclidean_distances
 
 from lowdim.arrays import Array, Floats, Points
 from lowdim.config import check_fits
@@ -84,6 +85,11 @@ class Metric:
         return self._plain_name not in kept or self.origin is not None or self.scaling is not None
 
     @property
+    def has_zero_diagonal(self) -> bool:
+        """Whether a row is surely at distance 0 from itself; under Russell and Rao's it is not."""
+        return self.is_euclidean or self._plain_name in _RULES
+
+    @property
     def tree_norm(self) -> float | None:
         """The p of a Minkowski distance that orders prepared points alike, if there is one."""
         if self.name == "minkowski" and self.params["p"] >= 1:
@@ -130,6 +136,8 @@ class Metric:
         if sparse.issparse(left):
             if self.is_euclidean:
                 return self.from_squares(_sparse_squares(left, right))
+            if name == "cityblock":
+                return manhattan_distances(_narrow_indices(left), _narrow_indices(right))
             if name in _RULES and name != "hamming":  # columns of zeros add nothing to these
                 used = np.union1d(left.indices, right.indices)
                 left, right = left[:, used], right[:, used]
@@ -139,8 +147,6 @@ class Metric:
         if name in _RULES:
             return device().distance_tile(_RULES[name], left, right)
         if name == "nan_euclidean":
-            from sklearn.metrics.pairwise import nan_euclidean_distances
-
             return nan_euclidean_distances(left, right)
         return cdist(left, right, self.name, **self.params)
 
@@ -263,6 +269,12 @@ def _on_sphere(points: Floats) -> Floats:
     return np.column_stack(
         [across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
     )
+
+
+def _narrow_indices(points: Points) -> Points:
+    """scikit-learn's sparse routines take only 32-bit indices."""
+    parts = points.data, points.indices.astype(np.int32), points.indptr.astype(np.int32)
+    return sparse.csr_array(parts, points.shape)
 
 
 def _sparse_squares(left: Points, right: Points) -> Floats:

@@ -31,6 +31,9 @@ class PointDistances:
 
     def tile(self, rows: Selection, columns: Selection) -> Array:
         tile = self.metric.tile(self.left[rows], self.right[columns])
+        if self.symmetric and not self.metric.has_zero_diagonal:
+            numbers = np.arange(self.shape[0])
+            tile[numbers[rows, None] == numbers[columns]] = 0
         if not 0 <= tile.min() <= tile.max() < np.inf:
             row, column = np.argwhere(~((tile >= 0) & (tile < np.inf)))[0]
             if not -1e-12 < tile[row, column] < 0:  # as 1 - cosine may round

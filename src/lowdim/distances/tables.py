@@ -38,8 +38,10 @@ def checked_table(
     if not table.diagonal().any() and _is_clean(table, allow_missing):
         return table
 
-    table = table.astype(np.float64)
-    noise = _ROUNDING * np.max(np.abs(table), initial=0, where=np.isfinite(table))
+    is_single, table = table.dtype == np.float32, table.astype(np.float64)
+    largest = np.max(np.abs(table), initial=0, where=np.isfinite(table))
+    # As 1 - cosine, a float32 table has the rounding of 1, however small its entries.
+    noise = _ROUNDING * (max(largest, 1) if is_single and largest > 1e-3 else largest)
     check_entries(np.where(np.isnan(table) | (np.abs(table) <= noise), 0, table), labels)
     if (filled := np.flatnonzero(table.diagonal() > noise)).size:
         row = filled[0]
@@ -49,9 +51,10 @@ def checked_table(
         )
     table = _symmetric(table, labels, math.inf if symmetrize else noise, "The table", _AVERAGE)
     np.fill_diagonal(table, 0)
+    np.maximum(table, 0, out=table)
     if not allow_missing:
         check_entries(table, labels)
-    return np.maximum(table, 0, out=table)
+    return table
 
 
 def checked_weights(weights: Array, n: int, labels: Sequence[str] | None) -> Array:

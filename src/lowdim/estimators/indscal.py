@@ -1,5 +1,6 @@
 """Individual differences scaling: Carroll and Chang (1970), fitted by least stress."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -125,8 +126,9 @@ class INDSCAL(StressSearch, BaseEstimator):
 
 def _tables(stack: Any) -> tuple[Dataset, list[CompleteDistances]]:
     """The first subject's data, and everyone's table with the objects in that order."""
-    is_one_table = getattr(stack, "shape", None) == (len(stack), len(stack))
-    if is_one_table or not len(stack):
+    shape = getattr(stack, "shape", ())
+    is_one_table = len(shape) == 2 and len(set(shape)) == 1
+    if is_one_table or not isinstance(stack, Iterable) or not (stack := list(stack)):
         raise InputError("INDSCAL takes a stack of tables, one for each subject. For one, use MDS.")
     subjects, tables = [], []
     for number, table in enumerate(stack):

@@ -205,13 +205,10 @@ class MDS(StressSearch, Embedder):
         swept = replace(criterion, loss="stress") if is_strain else criterion
         stress = Stress(data.complete, data.duplicates.counts, weights, swept)
         if is_strain:
-            best, strain, norm = least_strain(stress, known, search, self.n_components)
+            best, self._map, scores = least_strain(stress, known, search, self.n_components)
         else:
             best = least_stress(stress, known, search, self.n_components)
-        self._map, scores = finish(stress, best.point)
-        if is_strain:
-            raw = strain * norm * stress.unit**2 * stress.unit**2
-            scores = replace(scores, raw=raw, normalized=strain**0.5, relative=strain**0.5)
+            self._map, scores = finish(stress, best.point)
 
         self._data, self._weights = data, weights
         self._record(best)

@@ -7,6 +7,7 @@ far from any flat arrangement, and closing a gap does not.
 """
 
 import numpy as np
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from lowdim.arrays import Array, Floats, Indices, Sparse
 from lowdim.graph.neighborhoods import ranks, undirected
@@ -26,14 +27,25 @@ def safe_k(pairs: Pairs, n: int) -> int:
     """The k to use, given each point's `MOST` nearest neighbours."""
     if n <= MOST + 1:
         return max(n - 1, 1)
+    # Sweeps settle far sooner when the vertices are numbered along the data.
+    places = np.argsort(reverse_cuthill_mckee(undirected(pairs, n), symmetric_mode=True))
+    levels = ranks(pairs).astype(np.float64) + 1
+    pairs = Pairs(places[pairs.rows], places[pairs.columns], pairs.distances)
     graph = undirected(pairs, n)
-    first_k = undirected(pairs._replace(distances=ranks(pairs).astype(np.float64) + 1), n).data
+    first_k = undirected(pairs._replace(distances=levels), n).data
     random = np.random.default_rng(0)
-    targets = random.choice(n, min(n, 2000), replace=False)
+    targets = places[random.choice(n, min(n, 2000), replace=False)]
     sources = targets[: BATCH_BYTES // 8]
     sizes = range(MOST, _FEWEST - 1, -1)
     sampled = current_runner().map(
-        _geodesics, sizes, graph, first_k, sources, targets, group=max(4000 // n, 1)
+        _geodesics,
+        sizes,
+        graph,
+        first_k,
+        sources,
+        targets,
+        stage="Choosing k",
+        group=max(4000 // n, 1),
     )
 
     best, above = MOST, next(sampled)

@@ -7,7 +7,7 @@ from lowdim.arrays import Array, Indices, Sparse
 from lowdim.kernels import BATCH_BYTES, Hierarchy
 from lowdim.kernels.cpu.contraction import MAX_DEGREE, EdgeLists, contract
 from lowdim.kernels.cpu.paths import cluster_order
-from lowdim.runners import spans
+from lowdim.runners import current_runner, spans
 
 _WORTH_CONTRACTING = 4000
 _ROUND_SHARE = 0.2
@@ -33,6 +33,7 @@ def build_hierarchy(graph: Sparse) -> Hierarchy:
     if n < _WORTH_CONTRACTING or dijkstra(graph, indices=0, unweighted=True).max() ** 2 < n / 5:
         return Hierarchy.flat(graph.indptr, graph.indices, graph.data)
 
+    current_runner().announce("Contracting the graph")
     lists = _edge_lists(graph.indptr[:-1], np.diff(graph.indptr), graph.indices, graph.data)
     is_left, failures = np.ones(n, bool), np.zeros(n, np.uint8)
     open_vertices, rounds = np.arange(n), [np.empty(0, np.intp)]

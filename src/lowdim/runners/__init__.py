@@ -42,6 +42,9 @@ class Runner(Protocol):
         to a worker. A named ``stage`` reports progress; ``total`` counts a generator's items.
         """
 
+    def announce(self, stage: str) -> None:
+        """Report a stage whose length is not known."""
+
     def blocks(
         self,
         make: Callable[[Any, Any], Any],

@@ -1,6 +1,6 @@
 """A progress bar on standard error."""
 
-import time
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,23 +18,27 @@ def reporting(progress: bool | Progress) -> Iterator[Progress | None]:
 
     from rich.console import Console
     from rich.progress import Progress as Bar
-    from rich.progress import TextColumn
 
     console = Console(stderr=True)
-    columns = *Bar.get_default_columns(), TextColumn("left")
-    bar = Bar(*columns, console=console, transient=True, redirect_stdout=False)
-    task = bar.add_task("")
-    shown_from = time.monotonic() + _QUIET_SECONDS
+    if not (console.is_terminal or console.is_jupyter):
+        yield None
+        return
+    bar = Bar(console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task("Checking the data", total=None)
 
     def report(stage: str, done: int, total: int) -> None:
+        nonlocal task
         if done == 0:
-            bar.reset(task, description=stage, total=total)
+            bar.remove_task(task)
+            task = bar.add_task(stage, total=total or None)
         bar.update(task, completed=done)
-        if (console.is_terminal or console.is_jupyter) and time.monotonic() > shown_from:
-            bar.start()
 
+    timer = threading.Timer(_QUIET_SECONDS, bar.start)
+    timer.start()
     try:
         yield report
     finally:
+        timer.cancel()
+        timer.join()
         if bar.live.is_started:
             bar.stop()

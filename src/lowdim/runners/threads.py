@@ -61,6 +61,10 @@ class ThreadRunner:
                 report(stage, done, total)
             yield result
 
+    def announce(self, stage: str) -> None:
+        if self._report:
+            self._report(stage, 0, 0)
+
     def _on_threads(
         self,
         pool: ThreadPoolExecutor,
@@ -90,8 +94,8 @@ class ThreadRunner:
         group: int = 1,
     ) -> "LocalBlocks":
         n_kept = 0
-        if block_bytes:  # a quarter is for the rest of the fit, and each thread has a block in hand
-            n_kept = min(max(budget * 3 // 4 // block_bytes - self._n_threads, 0), len(parts))
+        if block_bytes:  # a third is for the rest of the fit, and each thread has a block in hand
+            n_kept = min(max(budget * 2 // 3 // block_bytes - self._n_threads, 0), len(parts))
         # One allocation for all, so that it can get huge pages.
         return LocalBlocks(self, make, parts, aligned_zeros(n_kept, block_bytes, np.uint8), group)
 

@@ -58,7 +58,24 @@ def classical_map(distances: CompleteDistances, counts: Floats, n_components: in
     width = block_size(len(counts), n_components)
     random = np.random.default_rng(0)
     start = points @ random.normal(size=(points.shape[1], width))
-    return _solve(_euclidean_product(points), start, counts, n_components, ZERO)
+    fitted = _solve(_euclidean_product(points), start, counts, n_components, ZERO)
+    last = fitted.eigenvalues[min(n_components, *points.shape) - 1]
+    if sparse.issparse(points) or last >= 1e-7 * fitted.eigenvalues[0]:
+        return fitted
+    return _by_singular_values(distances.left, counts, fitted)
+
+
+def _by_singular_values(points: Floats, counts: Floats, rough: ClassicalMap) -> ClassicalMap:
+    """PCA that squares nothing, for columns of such different sizes that squares lose an axis."""
+    centered, roots = points - counts @ points / counts.sum(), np.sqrt(counts)[:, None]
+    _, spreads, axes = np.linalg.svd(centered * roots, full_matrices=False)
+    rounding = 1e-14 * (spreads[0] + np.abs(points).max() * np.sqrt(counts.sum()))
+    found = int(np.sum(spreads[: len(rough.eigenvalues)] > rounding))
+    coordinates = np.zeros_like(rough.coordinates)
+    coordinates[:, :found] = centered @ axes[:found].T
+    values = counts @ coordinates**2
+    projection = -0.5 * counts[:, None] * coordinates / np.where(values > 0, values, 1)
+    return ClassicalMap(coordinates, values, projection, rough.mean_squares)
 
 
 def place_new(fitted: ClassicalMap, distances: CompleteDistances, counts: Floats) -> Floats:
@@ -70,6 +87,10 @@ def place_new(fitted: ClassicalMap, distances: CompleteDistances, counts: Floats
     if not sparse.issparse(old):
         new, old, center = new - center, old - center, 0 * center
     axes = -2 * old.T @ fitted.projection
+    # Rounding leaks a little of a long axis into a far shorter one; this takes it out again.
+    if found := np.count_nonzero(fitted.eigenvalues):
+        orthogonal, triangle = np.linalg.qr(axes[:, :found])
+        axes[:, :found] = orthogonal * np.sign(triangle.diagonal())
     return new @ axes - center @ axes
 
 

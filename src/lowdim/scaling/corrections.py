@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from lowdim.arrays import Array, Floats
+from lowdim.runners import current_runner
 from lowdim.scaling.classical import ZERO, double_centered
 
 
@@ -33,19 +34,21 @@ def fit_correction(kind: str, table: Floats) -> Correction:
     Cailliez's is the c at which B(δ + c) = B(δ²) + 2c·B(δ) + c²/2·J stops being indefinite. Along
     the lowest eigenvector that is a quadratic in c, whose root is a better c and never too large.
     """
+    current_runner().announce("Finding the additive constant")
     squares = double_centered(table**2)
     noise = ZERO * np.trace(squares)
     lowest, vector = _lowest(squares)
-    if kind == "lingoes" or lowest > -noise:
+    if kind == "lingoes" or lowest >= -noise:
         return Correction(kind, -lowest if lowest < -noise else 0.0)
     plain, centering = double_centered(table), np.eye(len(table)) - 1 / len(table)
-    while True:
+    for _ in range(100):  # it converges quadratically
         half_slope = 2 * vector @ plain @ vector
         constant = float(np.sqrt(half_slope**2 - 2 * vector @ squares @ vector) - half_slope)
         corrected = squares + 2 * constant * plain + constant**2 / 2 * centering
         lowest, vector = _lowest(corrected)
         if lowest > -1e-14 * np.trace(corrected):
-            return Correction(kind, constant)
+            break
+    return Correction(kind, constant)
 
 
 def _lowest(matrix: Floats) -> tuple[float, Floats]:

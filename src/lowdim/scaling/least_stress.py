@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from lowdim.arrays import Array, Floats, Indices, Sparse
 from lowdim.config import check_fits
 from lowdim.distances.pairs import ALL
-from lowdim.errors import InputError
+from lowdim.errors import InputError, warn
 from lowdim.kernels.layouts import SAMMON_ZERO
 from lowdim.scaling.optimize import Descent, Objective, majorize, quasi_newton
 from lowdim.scaling.restarts import Best, best_descent
@@ -67,7 +67,24 @@ def _coincident_groups(stress: Stress) -> Sparse | None:
         return None
     links = sparse.csr_array((np.ones(len(rows)), (rows, columns)), (stress.n, stress.n))
     labels = connected_components(links, directed=False)[1]
+    _check_groups(stress, labels)
     return sparse.csr_array((np.ones(stress.n), (np.arange(stress.n), labels)))
+
+
+def _check_groups(stress: Stress, labels: Array) -> None:
+    """A chain of zeros may tie together objects that are far apart."""
+    for label in np.flatnonzero(np.bincount(labels) > 2):
+        tied = np.flatnonzero(labels == label)
+        if (widest := np.nanmax(stress.distances.tile(tied, tied))) > SAMMON_ZERO * stress.unit:
+            cause = (
+                f"Sammon's loss gives objects at distance 0 one place, and a chain of zeros ties "
+                f"{len(tied)} objects together that are up to {widest:g} apart. If 0 is only the "
+                "lowest rating, add a constant or use plain MDS."
+            )
+            if len(tied) == stress.n:
+                raise InputError(cause)
+            warn(cause)
+            return
 
 
 def _zeros(band: Array, rows: slice, zero: float, weights: Floats | None) -> Indices:

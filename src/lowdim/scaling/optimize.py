@@ -8,6 +8,7 @@ import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.kernels.cpu.lbfgs import EXACT, Searches, advance
+from lowdim.runners import current_runner
 
 __all__ = ["EXACT", "Descent", "Objective", "majorize", "quasi_newton"]
 
@@ -39,6 +40,7 @@ def quasi_newton(
     state = Searches.starting_at(starts.reshape(len(starts), -1))
     scaling = np.broadcast_to(scaling, shape).flatten()
     while (active := np.flatnonzero(~state.converged & (state.iterations < max_iter))).size:
+        _announce(state.iterations[active], state.values[active])
         values, gradients = objective(state.trials[active].reshape(-1, *shape), active)
         gradients = np.ascontiguousarray(gradients).reshape(len(active), -1)
         advance(state, active, np.ascontiguousarray(values), gradients, scaling, tolerance)
@@ -58,9 +60,15 @@ def majorize(
     values, gradients = objective(points, active)
     iterations, converged = np.zeros(len(starts), np.intp), values < EXACT
     while (active := np.flatnonzero(~converged & (iterations < max_iter))).size:
+        _announce(iterations[active], values[active])
         points[active] -= guttman_step(gradients[active])
         reached, gradients[active] = objective(points[active], active)
         converged[active] = (values[active] - reached <= tolerance * reached) | (reached < EXACT)
         values[active] = reached
         iterations[active] += 1
     return Descent(points, values, iterations, converged)
+
+
+def _announce(iterations: Indices, values: Floats) -> None:
+    if len(values) == 1 and iterations[0] > 0:  # a batch reports its starts instead
+        current_runner().announce(f"Iteration {iterations[0]}, stress {values[0] ** 0.5:.5f}")

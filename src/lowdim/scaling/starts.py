@@ -97,17 +97,19 @@ def _off_the_line(start: Floats) -> Floats:
 def classical_guesses(
     distances: CompleteDistances, counts: Floats, known: Array | None, n_components: int
 ) -> list[Floats]:
-    """Classical maps. Missing pairs get the mean and, if most are missing, also a shortest path."""
+    """Classical maps. Missing pairs get the mean in one, and their shortest paths in another."""
     if known is None:
         return [classical_map(distances, counts, n_components).coordinates]
     table = distances.tile(slice(None), slice(None))
     filled = [np.where(known, table, np.mean(table, where=known, dtype=np.float64))]
     np.fill_diagonal(filled[0], 0)
-    if known.mean() < 0.5:
-        gaps = TableDistances.whole(np.where(known, table, np.inf), symmetric=True)
-        pairs = neighborhoods(gaps, _PATH_NEIGHBORS, None, among_themselves=True)
-        graph = undirected(pairs.where(np.isfinite(pairs.distances)), len(counts))
+    gaps = TableDistances.whole(np.where(known, table, np.inf), symmetric=True)
+    for k in (_PATH_NEIGHBORS, None):  # a few neighbours are quicker, if they connect the objects
+        graph = undirected(
+            neighborhoods(gaps, k, np.finfo(float).max, among_themselves=True), len(counts)
+        )
         if not piece_labels(graph, counts).any():
             filled.append(np.where(known, table, geodesics(graph)))
+            break
     tables = (TableDistances.whole(table, symmetric=True) for table in filled)
     return [classical_map(table, counts, n_components).coordinates for table in tables]

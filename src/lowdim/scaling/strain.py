@@ -17,12 +17,13 @@ from lowdim.scaling.optimize import Descent, quasi_newton
 from lowdim.scaling.restarts import Best, best_descent
 from lowdim.scaling.starts import Search, classical_guesses
 from lowdim.scaling.stress import Stress
+from lowdim.scaling.stress_map import Scores, StressMap, finish
 
 
 def least_strain(
     stress: Stress, known: Array | None, search: Search, n_components: int
-) -> tuple[Best, float, float]:
-    """The best map of the data in ``stress`` and in its units; its strain over ‖B‖²; and ‖B‖²."""
+) -> tuple[Best, StressMap, Scores]:
+    """The best map of the data in ``stress``, finished and scored."""
     check_fits(
         64 * stress.n**2, "loss='strain'", "ClassicalMDS minimises it without weights or gaps."
     )
@@ -52,4 +53,10 @@ def least_strain(
         own = double_centered(weights * cdist(start, start, "sqeuclidean"))
         start *= np.sqrt(abs((own * products).sum()) / ((own**2).sum() or 1))
     best = best_descent(descend, starts, stress.n, search)
-    return best, float(objective(best.point[None], np.arange(1))[0][0]), norm
+    fitted, scores = finish(stress, best.point)
+    points = fitted.coordinates / stress.unit
+    strain = float(objective(points[None], np.arange(1))[0][0])
+    misfits = np.average(squares - cdist(points, points, "sqeuclidean"), 1, weights)
+    fitted = replace(fitted, mean_squares=(points**2).sum(axis=1) + misfits)
+    raw = strain * norm * stress.unit**2 * stress.unit**2
+    return best, fitted, replace(scores, raw=raw, normalized=strain**0.5, relative=strain**0.5)

@@ -98,6 +98,7 @@ class Stress:
             check_sortable(self.n, "Fit metric MDS with ratio scaling, which needs no such memory.")
         self.criterion = Criterion()
         self.disparities: Disparities | None = None
+        current_runner().announce("Measuring the pairs")
         # A first, rough unit keeps squares in range while the true one is measured.
         self.unit = float(np.nanmax(distances.tile(slice(1), ALL), initial=0)) or 1.0
         # Rounding would tie dissimilarities that differ, so only a ratio fit may.
@@ -194,8 +195,7 @@ class Stress:
     def _over_bands(self, task: Any, maps: Floats, targets: Floats | None) -> Iterator[Any]:
         shared = maps, self.counts, self.weights, self.criterion
         if targets is None:
-            stage = "Stress" if len(self.bands) > 64 else ""
-            return self.triangle.map(task, self.scale, *shared, stage=stage)
+            return self.triangle.map(task, self.scale, *shared, stage="")
         return current_runner().map(_on_targets, self.bands, task, targets, *shared)
 
 

@@ -9,6 +9,7 @@ from lowdim.eigen import axis_signs
 from lowdim.errors import warn
 from lowdim.kernels import Band, device
 from lowdim.kernels.cpu.isotonic import pair_distances
+from lowdim.kernels.layouts import SAMMON_ZERO
 from lowdim.scaling.disparities import Curve
 from lowdim.scaling.optimize import quasi_newton
 from lowdim.scaling.sorted_pairs import SortedPairs
@@ -22,14 +23,19 @@ class StressMap:
     criterion: Criterion
     unit: float
     curve: Curve | None
+    mean_squares: Floats | None = None
+    """Only for a map of least strain, on which new objects are placed by Gower's formula."""
 
     def place(self, block: Array) -> Floats:
-        """Put each column of distances where its own stress against the fixed map is least."""
+        """Put each column of distances where its own loss against the fixed map is least."""
         points = self.coordinates / self.unit
         targets = np.ascontiguousarray(self.curve(block.T) if self.curve else block.T, np.float64)
         targets = targets / self.unit
-        starts = np.concatenate([self._triangulated(targets), points[np.nanargmin(block, axis=0)]])
-        targets = np.concatenate([targets, targets])
+        if self.mean_squares is not None:
+            return self.unit * self._triangulated(targets**2 - self.mean_squares)
+        guesses = self._triangulated(targets**2 - (points**2).sum(axis=1))
+        nearest, least = points[np.nanargmin(block, axis=0)], np.nanmin(targets, axis=1)
+        starts, targets = np.concatenate([guesses, nearest]), np.concatenate([targets, targets])
         weight = self.counts.sum()
 
         def objective(new: Floats, which: Indices) -> tuple[Floats, Floats]:
@@ -42,14 +48,19 @@ class StressMap:
 
         reached = quasi_newton(objective, starts, np.array(0.5), 200, 1e-12)
         values, ends = reached.values.reshape(2, -1), reached.points.reshape(2, block.shape[1], -1)
-        return self.unit * np.where((values[1] < values[0] * (1 - 1e-6))[:, None], ends[1], ends[0])
+        best = np.where((values[1] < values[0] * (1 - 1e-6))[:, None], ends[1], ends[0])
+        is_tied = (least <= SAMMON_ZERO) & (self.criterion.loss == "sammon")
+        return self.unit * np.where(is_tied[:, None], nearest, best)
 
-    def _triangulated(self, targets: Floats) -> Floats:
-        points = self.coordinates / self.unit
-        weighted = points * self.counts[:, None]
-        squares = np.where(np.isnan(targets), np.nanmean(targets, axis=1)[:, None], targets) ** 2
-        solver = -0.5 * np.linalg.pinv(weighted.T @ points) @ weighted.T
-        return np.einsum("ij,kj->ik", squares - (points**2).sum(axis=1), solver)
+    def _triangulated(self, excesses: Floats) -> Floats:
+        """The y that best gives each row's known excesses of squared distance, as c - 2 y·Y."""
+        design = np.column_stack([-2 * self.coordinates / self.unit, np.ones(len(self.counts))])
+        weighted, is_known = design.T * self.counts, ~np.isnan(excesses)
+        inverses = np.tile(np.linalg.pinv(weighted @ design), (len(excesses), 1, 1))
+        for row in np.flatnonzero(~is_known.all(axis=1)):
+            inverses[row] = np.linalg.pinv(weighted * is_known[row] @ design)
+        sums = np.einsum("ij,kj->ik", np.where(is_known, excesses, 0), weighted)
+        return np.einsum("ijk,ik->ij", inverses, sums)[:, :-1]
 
 
 @dataclass(frozen=True)
@@ -74,9 +85,12 @@ def finish(stress: Stress, point: Floats) -> tuple[StressMap, Scores]:
         points *= factor
         targets *= factor
         sums = kruskal.sums(points, targets)
-        curve = kruskal.disparities.curve(targets[0], stress.unit)
         _warn_if_collapsed(kruskal.disparities.pairs, points, stress.criterion)
-    own = sums if kruskal is stress else fitted_sums(stress, points)[0]
+    own, targets = (sums, targets) if kruskal is stress else fitted_sums(stress, points)
+    if stress.disparities and targets is not None:
+        # The best-fitting disparities are shorter than those that hold the map in balance.
+        stretch = (own.dd / own.tt) ** (1 / stress.criterion.power)
+        curve = stress.disparities.curve(targets[0], stress.unit * stretch)
 
     power, is_sammon = stress.criterion.power, stress.criterion.loss == "sammon"
     scores = Scores(
@@ -103,7 +117,11 @@ def fitted_sums(stress: Stress, points: Floats) -> tuple[Sums, Floats | None]:
 
 def stress1(sums: Sums) -> float:
     """Kruskal's stress-1, with the targets scaled to fit the distances best."""
-    return float(np.sqrt(max(sums.rr - sums.rt**2 / sums.tt, 0) / sums.dd)) if sums.tt else 0.0
+    return (
+        float(np.sqrt(max(sums.rr - sums.rt**2 / sums.tt, 0) / sums.dd))
+        if sums.tt and sums.dd
+        else 0.0
+    )
 
 
 def _r_squared(sums: Sums) -> float:
@@ -123,7 +141,7 @@ def principal_axes(points: Floats, counts: Floats, rotate: bool) -> Floats:
     spreads = counts @ points**2
     order = np.argsort(-spreads, kind="stable")
     points = points[:, order] * (spreads[order] > 1e-20 * spreads.max())
-    return points * axis_signs(points) + 0.0
+    return np.ascontiguousarray(points * axis_signs(points) + 0.0)
 
 
 def _warn_if_collapsed(pairs: SortedPairs, points: Floats, criterion: Criterion) -> None:

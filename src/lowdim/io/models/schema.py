@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.arrays import Array, Floats, Indices, Points, Sparse
+from lowdim.arrays import Array, Indices, Points, Sparse
 from lowdim.distances.containers import check_points
 from lowdim.distances.duplicates import Duplicates, fingerprints
 from lowdim.distances.inputs import Dataset, TrainingPoints, TrainingTable
@@ -75,16 +75,15 @@ def _training_points(metric: Metric, points: Points, n_features: int) -> Trainin
     return TrainingPoints(metric, points, fingerprints(points), n_features)
 
 
-def _dataset(training: Any, duplicates: Duplicates, table: Floats | None) -> Dataset:
+def _dataset(training: Any, duplicates: Duplicates) -> Dataset:
     if isinstance(training, TrainingPoints):
         return Dataset(
             PointDistances(training.metric, training.points, training.points), duplicates, training
         )
-    require(table is not None, "the table is missing")
+    require(training.table is not None, "the table is missing")
+    require(len(training.table) == len(duplicates.point_of_row), "the table does not fit")
     distinct = duplicates.first_rows
-    return Dataset(
-        TableDistances(np.asarray(table), distinct, distinct, True), duplicates, training
-    )
+    return Dataset(TableDistances(training.table, distinct, distinct, True), duplicates, training)
 
 
 def _piece(vertices: Indices, graph: Sparse) -> Piece:
@@ -116,6 +115,7 @@ def _stress_map(points: str) -> Record:
             p=Plain(float, lambda p: 1 <= p < np.inf),
         ),
         unit=POSITIVE,
+        mean_squares=Optional(Numbers(points)),
         curve=Optional(
             Record(Curve, dissimilarities=Numbers("k", _is_length), disparities=Numbers("k"))
         ),
@@ -144,6 +144,7 @@ _TABLE: dict[str, Field] = {
     "labels": Optional(Each(TEXT, "p")),
     "prints": Numbers("n"),
     "needs": _one_of("neighbors", "all", "known"),
+    "table": Optional(Numbers("pp", _is_length_or_gap)),
 }
 _METRIC = Record(
     Metric,
@@ -168,12 +169,7 @@ TRAINING = OneOf(
         ),
     }
 )
-DATASET = Record(
-    _dataset,
-    training=TRAINING,
-    duplicates=DUPLICATES,
-    table=Optional(Numbers("rr", _is_length_or_gap)),
-)
+DATASET = Record(_dataset, training=TRAINING, duplicates=DUPLICATES)
 PIECE_MAPS = Record(
     PieceMaps,
     eigenvalues=Numbers("cd"),
