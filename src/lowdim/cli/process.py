@@ -1,5 +1,7 @@
 """How a command ends and speaks: exit codes, errors, warnings and Ctrl-C."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -17,6 +19,11 @@ def say(message: str) -> None:
 
 
 def run_app(app: App, arguments: Sequence[str] | None) -> int:
+    if arguments is None:
+        # The process is ours. The collector's walks over the libraries' objects, while they load
+        # and again at exit, would take a third of a small job's time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # lowdim.plot says this once
