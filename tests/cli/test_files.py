@@ -154,3 +154,19 @@ def test_a_folder_of_images_is_mapped_and_a_larger_image_placed(run, folder):
     Image.new("RGB", (60, 40), (90, 90, 90)).save("grey.png")
     run("transform m.lowdim grey.png -o placed.npy")
     assert_allclose(np.load("placed.npy"), model.transform(np.full((1, 24), 90)))
+
+
+@pytest.mark.parametrize("choice", ["--columns 3,1,2", "--columns 1-2", "--drop 1"])
+@pytest.mark.parametrize("file", ["bare.csv", "points.npy"])
+def test_unnamed_columns_are_chosen_again_by_position(run, file, choice):
+    FORMS[file](file)
+    run(f"cmds {file} {choice} --save-model m.lowdim -o map.npy")
+    run(f"transform m.lowdim {file} -o placed.npy")
+    assert_allclose(np.load("placed.npy"), np.load("map.npy"))
+
+
+def test_pixels_on_another_scale_are_refused(run):
+    np.save("stack.npy", rng().random((9, 4, 6)))
+    run("cmds stack.npy --save-model m.lowdim")
+    Image.new("L", (6, 4), 200).save("new.png")
+    assert "from 0 to 1, but these reach 200" in run("transform m.lowdim new.png", 2).err

@@ -125,9 +125,9 @@ def test_identifiers_are_labels_and_not_features(read_text, name, cells):
 
 
 def test_a_column_that_may_be_an_identifier_is_pointed_out(read_text):
-    text = FRAME.set_axis([3, 9, 14, 21, 27, 38]).to_csv(index_label="plot")
-    assert "'plot' is a feature" in read_text(text).description
-    assert_array_equal(read_text(text, label="plot").values, VALUES)
+    text = FRAME.set_axis([3, 9, 14, 21, 27, 38]).to_csv(index_label="tag")
+    assert "'tag' is a feature" in read_text(text).description
+    assert_array_equal(read_text(text, label="tag").values, VALUES)
 
 
 def test_text_and_dates_are_carried(read_text):
@@ -244,3 +244,51 @@ def test_a_missing_file_is_named(tmp_path):
 def test_options_load_without_the_numerical_libraries():
     script = "import sys, lowdim.io.options; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+COUNTS = pd.DataFrame(np.random.default_rng(0).poisson(4, (20, 4)), columns=list("abcd"))
+SITES = COUNTS.set_axis([f"site {i}" for i in range(20)]).rename_axis("where")
+
+
+@pytest.mark.parametrize(
+    "name", ["Plot", "Quadrat", "plot_number", "Sample #", "SampleCode", "OBJECTID"]
+)
+def test_a_numbered_unit_is_no_feature(read_text, name):
+    codes = np.random.default_rng(0).choice(np.arange(100, 999), 20, replace=False)
+    assert_array_equal(read_text(COUNTS.set_axis(codes).to_csv(index_label=name)).values, COUNTS)
+    doubtful = read_text(COUNTS.set_axis(codes).to_csv(index_label="atomic number"))
+    assert "'atomic number' is a feature (if it is an ID" in doubtful.description
+
+
+def test_a_counter_with_a_deleted_row_is_no_feature(read_text):
+    frame = SITES.assign(visit=[*range(1, 8), *range(9, 22)])
+    assert_array_equal(read_text(frame.to_csv()).values, COUNTS)
+
+
+def test_plot_numbers_head_a_table_of_species(read_text):
+    frame = SITES.set_axis([205, 102, 330, 101], axis=1)
+    data = read_text(frame.to_csv(index_label="Species"), transpose=True)
+    assert (data.labels, data.values.tolist()) == (
+        ["205", "102", "330", "101"],
+        COUNTS.T.to_numpy().tolist(),
+    )
+    with pytest.raises(InputError, match="--header"):
+        read_text(frame.to_csv(index_label="Art"))
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        {"Total": SITES.sum(), "Frequency": (SITES > 0).sum()},
+        {"Mean": SITES.mean().round(1), "SD": SITES.std().round(1)},
+        {"Total abundance": SITES.sum()},
+    ],
+)
+def test_several_summary_rows_are_skipped(read_text, footer):
+    assert_array_equal(
+        read_text(pd.concat([SITES, pd.DataFrame(footer).T]).to_csv()).values, COUNTS
+    )
+
+
+def test_a_company_called_total_is_data(read_text):
+    assert_array_equal(read_text(SITES.rename(index={"site 17": "Total"}).to_csv()).values, COUNTS)

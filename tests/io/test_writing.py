@@ -104,7 +104,7 @@ def test_replacing_keeps_links_and_permissions(tmp_path):
     ("outputs", "message"),
     [
         (["sub/../in.csv"], "is an input"),
-        (["sub/photo.png"], "is an input"),
+        (["sub/photo.png"], "among the input images"),
         (["a.csv", "./a.csv"], "two outputs"),
         (["absent/a.csv"], "no folder absent"),
         (["other"], "is a folder"),

@@ -85,7 +85,7 @@ def apply_rule(
         row, column = (names[i] if names else i for names, i in zip(labels, cell, strict=True))
         raise InputError(
             f"The rule {rule} gives no distance for the similarity {table[cell]:g} at row "
-            f"{row!r}, column {column!r}. Choose another rule (--similarity-rule)."
+            f"{row!r}, column {column!r}. Correct it, or fit with another --similarity-rule."
         )
     return _rounded(result)
 

@@ -23,12 +23,16 @@ class Preparation:
     n_columns: int
     columns: list[str] | None = None
     """Names of the features or, for a table, of the training objects."""
+    file_width: int | None = None
+    positions: list[int] | None = None
+    """Where the features stood among the file's columns, for when they have no names."""
     label_name: str | None = None
     transpose: bool = False
     mean: Floats | None = None
     scale: Floats | None = None
     image_shape: list[int] | None = None
     """Height, width and, for colour, channels."""
+    largest_pixel: float | None = None
     similarity_rule: str | None = None
     largest_similarity: float | None = None
     self_similarities: Floats | None = None

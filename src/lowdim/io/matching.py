@@ -24,15 +24,31 @@ def matched_data(
         options, features = _chosen_columns(source, training, options)
         data = table_points(source, options, missing, features)
     else:
+        if (
+            training.positions
+            and not options.columns
+            and source.values.shape[1:] == (training.file_width,)
+        ):
+            options = replace(options, columns=[str(j + 1) for j in training.positions], drop=None)
         data = array_points(source, options, missing)
     if training.columns and data.columns and data.columns != distinct(training.columns):
         order = places_of(training.columns, data.columns)
         data = replace(data, values=data.values[:, order])
     if data.values.shape[1] != training.n_columns:
         what = "features" if training.kind == "points" else "objects, and needs a column for each"
+        remedy = (
+            "Give images, or an array with one more axis to count them."
+            if training.image_shape
+            else "Choose them with --columns."
+        )
         raise InputError(
             f"The model was fitted to {training.n_columns:,} {what}, but here are "
-            f"{data.values.shape[1]:,} columns of numbers. Choose them with --columns."
+            f"{data.values.shape[1]:,} columns of numbers. {remedy}"
+        )
+    if training.largest_pixel is not None and training.largest_pixel <= 1 and data.values.max() > 2:
+        raise InputError(
+            f"The model was fitted to pixels from 0 to 1, but these reach {data.values.max():g}. "
+            "Give an array on the same scale."
         )
     if training.scale is not None:
         data = rescaled(data, training.mean, training.scale)
@@ -56,6 +72,8 @@ def _chosen_columns(
         if options.label is None and training.label_name in table.names:
             options = replace(options, label=training.label_name)
         return options, features
+    if training.positions and len(table.columns) == training.file_width:
+        return options, training.positions
     numeric = [
         j for j, is_numeric in enumerate(table.numeric) if is_numeric and not is_padding(table, j)
     ]

@@ -43,7 +43,12 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]
         with _explaining(path):
             if _is_device(path):
                 continue
-            if any(_is_same(path, source) or _is_image_in(path, source) for source in sources):
+            if any(_is_image_in(path, source) for source in sources):
+                raise InputError(
+                    f"{path} lies among the input images, where one would be overwritten or added. "
+                    "Choose a place outside that folder."
+                )
+            if any(_is_same(path, source) for source in sources):
                 raise InputError(
                     f"{path} is an input, and would be overwritten. Choose another name."
                 )
@@ -76,7 +81,7 @@ def _is_same(path: Path, other: Path) -> bool:
 
 
 def _is_image_in(path: Path, folder: Path) -> bool:
-    if not (path.exists() and folder.resolve() in path.resolve().parents):
+    if folder.resolve() not in path.resolve().parents:
         return False
     from lowdim.io.formats.images import SUFFIXES
 

@@ -28,14 +28,15 @@ def table_points(
     labels = None if roles.label is None else table.text(roles.label)
     if options.transpose:
         values = np.ascontiguousarray(values.T)
-        notes = ["transposed", gaps, *table.notes]
+        notes = ["transposed", "" if table.header else "no header", gaps, *table.notes]
         return _points(values, options, notes, names, "label", {}, labels and distinct(labels))
     label_name = (
         "label" if roles.label is None else (table.header and table.header[roles.label]) or "label"
     )
     carried = {table.names[j]: carried_cells(table, j) for j in roles.carried}
     notes = ["" if table.header else "no header", *roles.notes, gaps, *table.notes]
-    return _points(values, options, notes, labels, label_name, carried, names)
+    data = _points(values, options, notes, labels, label_name, carried, names)
+    return _taken_from(data, len(table.columns), roles.features)
 
 
 def array_points(stored: Stored, options: ReadOptions, missing: bool) -> Data:
@@ -54,11 +55,13 @@ def array_points(stored: Stored, options: ReadOptions, missing: bool) -> Data:
     )
 
     label_name, labels, carried = companions_of(stored, values.shape[0], options)
+    width, positions = values.shape[1], None
     if options.columns or options.drop:
         numbers = [f"column {j + 1}" for j in range(values.shape[1])]
         dropped = set(positions_of(options.drop or [], numbers))
         chosen = positions_of(options.columns or numbers[:0], numbers) or range(len(numbers))
-        values, image_shape = values[:, [j for j in chosen if j not in dropped]], None
+        positions = [j for j in chosen if j not in dropped]
+        values, image_shape = values[:, positions], None
     gaps = _count_gaps(values, missing, lambda i, j: f"Row {i + 1}, column {j + 1}")
     notes = [
         "transposed" if options.transpose else "",
@@ -67,7 +70,13 @@ def array_points(stored: Stored, options: ReadOptions, missing: bool) -> Data:
         gaps,
         *stored.notes,
     ]
-    return _points(values, options, notes, labels, label_name, carried, None, image_shape)
+    data = _points(values, options, notes, labels, label_name, carried, None, image_shape)
+    return _taken_from(data, width, positions) if positions else data
+
+
+def _taken_from(data: Data, width: int, positions: list[int]) -> Data:
+    preparation = replace(data.preparation, file_width=width, positions=list(map(int, positions)))
+    return replace(data, preparation=preparation)
 
 
 def companions_of(
@@ -143,14 +152,22 @@ def _points(
     size = f"{n:,} point{'s' * (n > 1)} with {p:,} feature{'s' * (p > 1)}"
     if image_shape:
         colour = "colour" if len(image_shape) == 3 else "grey"
-        size = f"{n:,} {colour} images of {image_shape[1]}x{image_shape[0]} pixels"
+        size = f"{n:,} {colour} image{'s' * (n > 1)} of {image_shape[1]}x{image_shape[0]} pixels"
     own_name = None if labels is None else distinct([*carried, label_name])[-1]
     shape = list(image_shape) if image_shape else None
     return Data(
         values,
         "points",
         described(size, notes),
-        Preparation("points", p, names, own_name, options.transpose, image_shape=shape),
+        Preparation(
+            "points",
+            p,
+            names,
+            label_name=own_name,
+            transpose=options.transpose,
+            image_shape=shape,
+            largest_pixel=float(np.nanmax(values)) if shape else None,
+        ),
         labels=labels,
         label_name=own_name,
         annotations=pd.DataFrame(carried, index=range(n)),

@@ -48,7 +48,7 @@ def column_roles(table: Table, options: ReadOptions, features: list[int] | None 
     notes = [] if label is None else [f"labels from {_called(table, label)}"]
     if carried:
         notes.append(f"not used as features: {listed(table.names[j] for j in carried)}")
-    if is_automatic and features[0] == used[0] and _is_rising_code(table.numbers(features[0])):
+    if is_automatic and _may_be_code(table, features):
         notes.append(f"{_called(table, features[0])} is a feature (if it is an ID, pass --label)")
     return Roles(features, label, carried, notes)
 
@@ -98,17 +98,18 @@ def _is_counter(cells: Array, is_first: bool) -> bool:
         return False
     if len(cells) < _SHORTEST_COUNTER or not (is_first or float(cells[0]) in (0, 1)):
         return False
-    start = float(cells[0])
-    return (
-        start.is_integer()
-        and float(cells[-1]) == start + len(cells) - 1
-        and bool((cells.astype(float) == start + np.arange(len(cells))).all())
-    )
+    start, deleted = float(cells[0]), float(cells[-1]) - float(cells[0]) + 1 - len(cells)
+    if not (start.is_integer() and 0 <= deleted <= len(cells) // 10):
+        return False
+    steps = np.diff(cells.astype(float))
+    return bool(((steps >= 1) & (steps % 1 == 0)).all())
 
 
-def _is_rising_code(values: Array) -> bool:
-    is_rising = len(values) >= _SHORTEST_COUNTER and (values[1:] > values[:-1]).all()
-    return bool(is_rising and (values == values.round()).all())
+def _may_be_code(table: Table, features: list[int]) -> bool:
+    """Whether the first feature has a whole number of its own for each row."""
+    values = table.numbers(features[0])[:10_000]
+    is_whole = len(values) >= _SHORTEST_COUNTER and (values == values.round()).all()
+    return bool(is_whole and len(np.unique(values)) == len(values))
 
 
 def _best_label(table: Table, candidates: list[int]) -> int | None:

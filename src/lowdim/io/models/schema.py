@@ -102,6 +102,13 @@ def _isomap(**state: Any) -> dict[str, Any]:
     return state
 
 
+def _preparation(**fields: Any) -> Preparation:
+    require(
+        max(fields["positions"] or [-1]) < (fields["file_width"] or 0), "a column is out of range"
+    )
+    return Preparation(**fields)
+
+
 def _stress_map(points: str) -> Record:
     return Record(
         StressMap,
@@ -295,15 +302,18 @@ ESTIMATORS = {
 
 PREPARATION = Optional(
     Record(
-        Preparation,
+        _preparation,
         kind=_one_of("points", "distances"),
         n_columns=Plain(int, letter="p"),
         columns=Optional(Each(TEXT, "p")),
+        file_width=Optional(COUNT),
+        positions=Optional(Each(Plain(int, _is_length), "p")),
         label_name=Optional(TEXT),
         transpose=FLAG,
         mean=Optional(Numbers("p")),
         scale=Optional(Numbers("p", _is_positive)),
         image_shape=Optional(Each(COUNT)),
+        largest_pixel=Optional(NUMBER),
         similarity_rule=Optional(_one_of(*RULES)),
         largest_similarity=Optional(NUMBER),
         self_similarities=Optional(Numbers("p", lambda values: ~np.isinf(values))),

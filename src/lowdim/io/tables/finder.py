@@ -15,6 +15,7 @@ from lowdim.io.tables.header import Row, split_header
 from lowdim.io.tables.table import Table, names_identifier
 
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|summe|gesamt|合计|总计|平均值?):?")
+_MOST_SUMMARIES = 6
 _FOOTNOTE = re.compile(r"(?i)[#*`]|(sources?|notes?)\b|注|资料来源")
 
 
@@ -110,13 +111,28 @@ def _without_blank_rows(table: Table) -> Table:
 
 
 def _without_footer(table: Table) -> Table:
-    end = len(table.lines)
+    last_rows = range(max(len(table.lines) - _MOST_SUMMARIES, 3), len(table.lines))
+    end = next((index for index in last_rows if _sums_up(table, index)), len(table.lines))
     while end > 2 and _is_footer(table, end - 1):
         end -= 1
     if end == len(table.lines):
         return table
     table.notes.append(_rows_skipped(table.lines[end:].tolist(), "below"))
     return table.rows(np.arange(end))
+
+
+def _sums_up(table: Table, index: int) -> bool:
+    """Whether the numbers prove a row to be a summary, so that any below it are summaries too."""
+    row = Row(index, [cells[index] for cells in table.columns])
+    if not row.words or not row.numbers or row.text(row.filled[0]) in (table.header or ()):
+        return False
+    if any(_SUMMARY.fullmatch(row.text(j)) for j in row.words):
+        return any(
+            all(_is_sum(table, index, j, mean) for j in row.numbers) for mean in (False, True)
+        )
+    # Small counts add up by chance, so a row of another name needs more evidence.
+    large = [j for j in row.numbers if abs(number_in(row.cells[j], table.decimal) or 0) > 9]
+    return index > 4 and len(large) > 2 and all(_is_sum(table, index, j) for j in row.numbers)
 
 
 def _is_footer(table: Table, index: int) -> bool:
@@ -142,11 +158,15 @@ def _is_alone(table: Table, index: int, column: int) -> bool:
     return bool(table.columns[column][index] not in table.columns[column][:index])
 
 
-def _is_sum(table: Table, index: int, column: int) -> bool:
-    *above, last = (
-        number_in(cell, table.decimal) or 0 for cell in table.columns[column][: index + 1].tolist()
-    )
-    return abs(sum(above) - last) <= 1e-6 * abs(last)
+def _is_sum(table: Table, index: int, column: int, mean: bool = False) -> bool:
+    cells = table.columns[column][: index + 1]
+    if cells.dtype == object:
+        cells = np.array([number_in(cell, table.decimal) or 0 for cell in cells.tolist()])
+    with np.errstate(all="ignore"):
+        total, last = np.nansum(cells[:-1], dtype=float), float(cells[-1])
+        if mean:  # which is usually rounded
+            return bool(abs(total / index - last) <= 0.05 + 0.01 * abs(last))
+        return bool(abs(total - last) <= 1e-6 * abs(last))
 
 
 def _check_overhang(table: Table, body: list[Row]) -> None:

@@ -10,6 +10,8 @@ from lowdim.errors import InputError
 from lowdim.io.tables.cells import Cell, is_blank, is_missing, is_number, number_in, text_of
 from lowdim.io.tables.table import names_identifier
 
+_NAMES_OF_VARIABLES = {"species", "taxon", "taxa", "otu", "asv", "gene", "variable", "feature"}
+
 
 @dataclass(eq=False)
 class Row:
@@ -128,7 +130,8 @@ def _numbers_are_names(top: Row, rest: list[Row]) -> bool:
     names = [top.text(j) for j in top.filled if j > left]
     if not names or len(set(names)) < len(names):
         return False
-    if names_identifier(corner) and all(is_number(name) for name in names):
+    is_heading = names_identifier(corner) or corner.lower() in _NAMES_OF_VARIABLES
+    if is_heading and all(is_number(name) for name in names):
         return True
     sequence = _numbers(top)
     has_unnamed_text = bool(set.intersection(*(row.words for row in rest)) - set(top.filled))
@@ -145,7 +148,16 @@ def _numbers_are_names(top: Row, rest: list[Row]) -> bool:
         return is_rising or not is_bare or (_is_fraction(below) and all(map(str.isdecimal, names)))
     elif not corner and all(side) and (is_rising or not any(map(_is_fraction, side))):
         return True
-    return is_rising and _stands_out(top, sequence, rest)
+    if is_rising and _stands_out(top, sequence, rest):
+        return True
+    return left in top.words and _are_codes(sequence, rest) and _ask(top)
+
+
+def _are_codes(sequence: list[float], rest: list[Row]) -> bool:
+    """Whether a first row's whole numbers all exceed every number below, as plot numbers would."""
+    if len(sequence) < 3 or len(rest) < 3 or not all(value.is_integer() for value in sequence):
+        return False
+    return all(value < min(sequence) for row in rest for value in _numbers(row))
 
 
 def _stands_out(top: Row, sequence: list[float], rest: list[Row]) -> bool:

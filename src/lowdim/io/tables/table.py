@@ -23,9 +23,11 @@ from lowdim.io.tables.cells import (
 )
 from lowdim.runners import current_runner, running, spans
 
+_UNITS = "sample|site|subject|participant|patient|specimen|record|plot|quadrat|station|transect"
 _IDENTIFIER = re.compile(
+    rf"(?i:({_UNITS}|relev[eé]|object)[._ ]?(id|no\.?|nr\.?|num|number|code|#)?|[fu]id)|"
     r"(?i:labels?|names?|id|idx|index|key|no\.?|nr\.?|#|row|rows|row[._ ]?names?|unnamed: \d+"
-    r"|\.\.\.1|sample|site|subject|participant|class|target|group|date|timestamp"
+    r"|\.\.\.1|class|target|group|date|timestamp"
     r"|id[._ ].+|.+[._ ](id|no\.?|code))|.*[a-z]I[Dd]|.*(编号|序号)|名称|类别|日期"
 )
 
