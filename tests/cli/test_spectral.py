@@ -60,3 +60,16 @@ def test_affinities_are_used_as_they_stand(run):
     run("eigenmaps kernel.npy --affinity precomputed --kind points -o map.npy")
     wanted = SpectralEmbedding(affinity="precomputed").fit_transform(kernel)
     assert_allclose(np.load("map.npy"), wanted, atol=1e-9)
+
+
+def test_labelled_affinities_are_matched_by_name(run):
+    kernel, names = np.exp(-table(ROLL[:30]) / 5), [f"o{i}" for i in range(30)]
+    frame = pd.DataFrame(kernel, names, names)
+    frame.iloc[:, ::-1].to_csv("reversed.csv")
+    outputs = "-o map.npy --save-model m.lowdim"
+    run(f"eigenmaps reversed.csv --affinity precomputed --kind points {outputs}")
+    wanted = SpectralEmbedding(affinity="precomputed").fit(kernel)
+    assert_allclose(np.load("map.npy"), wanted.embedding_, atol=1e-9)
+    (frame.iloc[:5] ** 2).iloc[:, np.roll(range(30), 7)].to_csv("new.csv")
+    run("transform m.lowdim new.csv -o new.npy")
+    assert_allclose(np.load("new.npy"), wanted.transform(kernel[:5] ** 2), atol=1e-9)

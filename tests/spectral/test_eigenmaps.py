@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, sparse
 from sklearn import manifold
 from sklearn.metrics.pairwise import rbf_kernel
-from truth import FLAT, ROLL, axis_errors, r_squared, table
+from truth import FLAT, ROLL, axis_errors, r_squared, rng, table
 
 from lowdim import InputError, LowdimWarning, SpectralEmbedding
 
@@ -71,3 +72,15 @@ def test_unusable_affinities_are_named():
         SpectralEmbedding(n_neighbors=1).fit(ROLL)
     with pytest.raises(InputError, match="affinity='precomputed'"):
         SpectralEmbedding(affinity=rbf_kernel).fit(ROLL).transform(ROLL)
+
+
+@pytest.mark.parametrize("names", [None, [f"o{i}" for i in range(30)]], ids=["numbers", "text"])
+def test_labelled_affinities_are_matched_by_name(names):
+    kernel = np.exp(-table(ROLL[:30]) / 5)
+    frame, order = pd.DataFrame(kernel, names, names), rng().permutation(30)
+    wanted = SpectralEmbedding(affinity="precomputed").fit(kernel)
+    fitted = SpectralEmbedding(affinity="precomputed").fit(frame.iloc[:, order])
+    assert_allclose(fitted.embedding_, wanted.embedding_, atol=1e-12)
+    assert_allclose(fitted.transform(frame), wanted.embedding_, atol=1e-12)
+    new = frame.iloc[:5, ::-1] ** 2
+    assert_allclose(fitted.transform(new), wanted.transform(kernel[:5] ** 2), atol=1e-12)

@@ -132,6 +132,8 @@ def eigenmaps(
             "The input was read as a table and turned into distances. To use its entries as "
             "affinities, add --kind points."
         )
+    if affinity == "precomputed":
+        job.data = _as_labelled_table(job.data)
     model = job.fit(
         SpectralEmbedding,
         n_components=dims,
@@ -142,6 +144,24 @@ def eigenmaps(
         disconnected=disconnected,
     )
     job.finish(model, _pieces(model) | {"eigenvalues": model.eigenvalues_})
+
+
+def _as_labelled_table(data: Any) -> Any:
+    """Affinities that were read as points, with their columns in the order of their rows."""
+    from dataclasses import replace
+
+    import pandas as pd
+
+    from lowdim.distances.containers import column_order
+
+    if not (order := column_order(data.columns, data.labels)):
+        return data
+    return replace(
+        data,
+        values=pd.DataFrame(data.values[:, order], data.labels, data.labels, copy=False),
+        columns=data.labels,
+        preparation=replace(data.preparation, columns=data.labels),  # for a saved model
+    )
 
 
 def lpp(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim.arrays import Floats, Indices, Sparse
-from lowdim.distances.containers import as_numbers, first_cell
+from lowdim.distances.containers import as_numbers, column_order, first_cell, labels_of
 from lowdim.distances.duplicates import Duplicates, find_rows, fingerprints
 from lowdim.distances.inputs import Dataset, TrainingTable
 from lowdim.distances.pairs import Distances, GraphDistances
@@ -66,6 +66,7 @@ class TrainingAffinities(TrainingTable):
                 f"X has {matrix.shape[1]} features, but lowdim is expecting {self.n_features} "
                 "features as input: each new object's affinities to the training objects."
             )
+        matrix = _aligned(matrix, X, self.labels)
         return _lengths(matrix, self.peak), find_rows(matrix, self.matrix, self.prints)
 
 
@@ -74,12 +75,30 @@ def affinity_dataset(X: Any) -> Dataset:
     n = given.shape[0]
     if given.shape[1] != n:
         raise InputError(f"A matrix of affinities must be square; got shape {given.shape}.")
+    labels = labels_of(X, "index")
+    given = _aligned(given, X, labels)
+    labels = labels or (None if _is_numbered(X) else labels_of(X, "columns"))
     matrix = (given + given.T) / 2
     matrix = matrix - sparse.diags_array(matrix.diagonal())
     peak = float(matrix.max()) or 1.0
     duplicates = Duplicates.from_first_copies(np.arange(n))
-    training = TrainingAffinities(duplicates, None, fingerprints(given), "neighbors", given, peak)
+    training = TrainingAffinities(duplicates, labels, fingerprints(given), "neighbors", given, peak)
     return Dataset(_lengths(_without_faint(matrix.tocsr()), peak), duplicates, training)
+
+
+def _aligned(matrix: Sparse, X: Any, labels: list[str] | None) -> Sparse:
+    """With a data frame's columns in the order of the objects, which are labelled or numbered."""
+    columns = labels_of(X, "columns")
+    if _is_numbered(X):
+        columns = [str(name) for name in X.columns]
+        labels = labels or [str(number) for number in range(len(columns))]
+    order = column_order(columns, labels)
+    return matrix[:, order].sorted_indices() if order else matrix
+
+
+def _is_numbered(X: Any) -> bool:
+    """Whether a data frame's columns are named 0 to n - 1, in any order."""
+    return hasattr(X, "columns") and set(X.columns) == set(range(len(X.columns)))
 
 
 def from_lengths(lengths: Floats) -> Floats:
