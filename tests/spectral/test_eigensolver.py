@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 from sklearn.neighbors import kneighbors_graph
-from truth import axis_errors, rng
+from truth import axis_errors, grid, r_squared, rng
 
 from lowdim import LocallyLinearEmbedding, SpectralEmbedding, config_context, datasets
 from lowdim.eigen import smallest
@@ -105,3 +105,11 @@ def test_the_number_of_threads_changes_no_bit(method):
         for n_jobs in (1, 3)
     )
     assert_array_equal(one, three)
+
+
+def test_an_eigenvalue_may_repeat_more_often_than_the_block_is_wide():
+    corners = grid(*[2] * 9)
+    with config_context(memory="100kB"):
+        model = SpectralEmbedding(radius=1.1).fit(corners)
+    assert_allclose(model.eigenvalues_, 2 / 9, rtol=1e-10)
+    assert r_squared(corners, model.embedding_) > 1 - 1e-12

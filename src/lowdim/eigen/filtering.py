@@ -49,7 +49,8 @@ def filtered_vectors(
                 ConvergenceWarning,
             )
             break
-        cut = np.clip(values[-1], 1e-8 * top, 0.9 * top)
+        # A repeated eigenvalue may fill the block, and the filter gains nothing at the cut itself.
+        cut = np.clip(max(values[-1], 1.01 * values[count - 1]), 1e-8 * top, 0.9 * top)
         degree = int(_GROWTH / np.arccosh((top + cut) / (top - cut))) + 1
         if (n_products + 3 * degree) * (width // PRODUCT_WIDTH) > budget:  # a few more are needed
             return None
