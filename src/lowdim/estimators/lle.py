@@ -13,15 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.distances.inputs import Dataset
 from lowdim.distances.pairs import Distances, GraphDistances, PointDistances
-from lowdim.errors import InputError, check_choice, check_count, check_positive
+from lowdim.errors import InputError, check_choice, check_count, check_positive, warn
 from lowdim.estimators.inverse import Invertible
 from lowdim.graph.building import choose_neighbors, connect
 from lowdim.graph.pieces import with_one_closed_group
 from lowdim.graph.search import Pairs
 from lowdim.spectral import local
-from lowdim.spectral.axes import cheapest_axes
+from lowdim.spectral.axes import in_one_frame
 from lowdim.spectral.costs import Cost, anchored, patch_cost, reconstruction_cost, typical_thickness
 from lowdim.spectral.patches import Geometry, NearDistances, geometry_of
+from lowdim.spectral.strays import Problem
 from lowdim.spectral.weights import WeightRule, linked_weights
 
 _KEPT_PER_NEIGHBOR = 10
@@ -71,7 +72,7 @@ class LocallyLinearEmbedding(Invertible):
     embedding_ : ndarray of shape (n, n_components)
         The map: centred orthonormal axes, the cheapest first.
     reconstruction_error_ : float
-        The sum of the axes' eigenvalues, in the largest piece.
+        The sum of the axes' costs (their eigenvalues), in the largest piece.
     weights_ : scipy.sparse.csr_array of shape (n, n)
         Row i rebuilds row i of the data from its neighbours.
     n_neighbors_ : int or None
@@ -136,9 +137,25 @@ class LocallyLinearEmbedding(Invertible):
         graph = connect(data, neighbors, self.disconnected, smallest_piece=self.n_components + 2)
         neighbors = with_one_closed_group(neighbors, graph.edges, graph.labels)
         geometry = geometry_of(data.distances, neighbors)
-        weights = linked_weights(weighting, neighbors, geometry, graph.labels)
-        cost = self._cost(neighbors, geometry, weights, data.duplicates.counts, graph.labels)
-        coordinates, self._maps = cheapest_axes(data, graph, cost, self.n_components)
+        counts = data.duplicates.counts
+
+        def cost_of(pairs: Pairs, labels: Indices) -> tuple[Cost, Sparse]:
+            weights = linked_weights(weighting, pairs, geometry, labels)
+            return self._cost(pairs, geometry, weights, counts, labels), weights
+
+        placing = WeightRule(reg=self.reg)  # the lasso would follow an outlier all the way
+        # With k given, the modified map is scikit-learn's unless most of an axis is lost.
+        tolerated = 0.5 if self.method == "modified" and self.n_neighbors else 0.0
+        own, eigenvalues, weights, captor = Problem(
+            graph, neighbors, geometry, counts, self.n_components, cost_of, placing, tolerated
+        ).solve()
+        if captor is not None:
+            warn(
+                f"Row {data.names[captor]} holds over a tenth of an axis, which therefore says "
+                "little about the other rows. Raise n_neighbors, or use Isomap or "
+                "SpectralEmbedding (eigenmaps)."
+            )
+        coordinates, self._maps = in_one_frame(data, graph.labels, own, eigenvalues, counts)
 
         self._rule, self._weighting, self._weights = rule, weighting, weights
         self._duplicates = data.duplicates

@@ -9,6 +9,7 @@ from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.distances.inputs import Dataset
 from lowdim.eigen import smallest
 from lowdim.graph.building import NeighborGraph
+from lowdim.graph.pieces import members
 from lowdim.graph.search import Pairs
 from lowdim.kernels.cpu.edges import breadth_first, renumbered
 from lowdim.scaling.alignment import Placement, arrange_shapes
@@ -46,11 +47,27 @@ def cheapest_axes(
     data: Dataset, graph: NeighborGraph, cost: Cost, n_components: int
 ) -> tuple[Floats, PieceMaps]:
     """Solve M y = λ masses·y in each piece, leaving out the constant."""
+    n_pieces = int(graph.labels.max()) + 1
+    own, eigenvalues = piece_axes(graph.edges, graph.labels, cost, n_components, n_pieces)
+    return in_one_frame(data, graph.labels, own, eigenvalues, _positive(cost.masses))
+
+
+def in_one_frame(
+    data: Dataset, labels: Indices, own: Floats, eigenvalues: Floats, masses: Floats
+) -> tuple[Floats, PieceMaps]:
+    pieces = [(points, own[points]) for points in members(labels)]
+    coordinates, placements = arrange_shapes(data, pieces, masses)
+    return coordinates, PieceMaps(labels, own, eigenvalues, placements)
+
+
+def piece_axes(
+    edges: Sparse, labels: Indices, cost: Cost, n_components: int, n_pieces: int
+) -> tuple[Floats, Floats]:
+    """The axes and eigenvalues of the first ``n_pieces``. Any other point is left at zero."""
     # In this order each piece is consecutive, and neighbours are close in memory.
-    order = breadth_first(graph.edges.indptr, graph.edges.indices)
-    order = order[np.argsort(graph.labels[order], kind="stable")]
-    masses = np.where(cost.masses > 0, cost.masses, 1)
-    roots = np.sqrt(masses[order])
+    order = breadth_first(edges.indptr, edges.indices)
+    order = order[np.argsort(labels[order], kind="stable")]
+    roots = np.sqrt(_positive(cost.masses)[order])
     values, columns, starts = renumbered(
         cost.matrix.data,
         cost.matrix.indices.astype(np.int32, copy=False),
@@ -60,9 +77,8 @@ def cheapest_axes(
     values /= roots[columns] if cost.root else roots[columns] * np.repeat(roots, np.diff(starts))
 
     free = 0 if cost.root else _ROUNDING * values.max(initial=0)
-    own, eigenvalues, first = np.empty((len(order), n_components)), [], 0
-    pieces: list[tuple[Indices, Floats]] = []
-    for end in np.cumsum(np.bincount(graph.labels)).tolist():
+    own, eigenvalues, first = np.zeros((len(order), n_components)), [], 0
+    for end in np.cumsum(np.bincount(labels)[:n_pieces]).tolist():
         entries, size = slice(starts[first], starts[end]), end - first
         block = values[entries], columns[entries] - first, starts[first : end + 1] - starts[first]
         costs, vectors = smallest(
@@ -73,13 +89,15 @@ def cheapest_axes(
         is_free = (costs < free) & vectors.any(axis=0)
         if is_free.sum() > 1:
             own[np.ix_(points, is_free)] = _longest_first(
-                own[points][:, is_free], graph.edges[points][:, points]
+                own[points][:, is_free], edges[points][:, points]
             )
         eigenvalues.append(costs)
-        pieces.append((points, own[points]))
         first = end
-    coordinates, placements = arrange_shapes(data, pieces, masses)
-    return coordinates, PieceMaps(graph.labels, own, np.array(eigenvalues), placements)
+    return own, np.array(eigenvalues)
+
+
+def _positive(masses: Floats) -> Floats:
+    return np.where(masses > 0, masses, 1)
 
 
 def _longest_first(axes: Floats, edges: Sparse) -> Floats:
