@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg
 from sklearn import manifold
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, make_swiss_roll
 from sklearn.neighbors import kneighbors_graph
-from truth import FLAT, ROLL, axis_errors, nearest, r_squared, rng, table
+from truth import FLAT, ROLL, arc_length, axis_errors, nearest, r_squared, rng, table
 
 from lowdim import InputError, LocallyLinearEmbedding, LowdimWarning, datasets
 from lowdim.graph.search import Pairs
@@ -192,3 +192,11 @@ def test_too_few_neighbours_for_a_hessian_are_refused_or_avoided():
         model("hessian", 5).fit(ROLL)
     fitted = model("hessian", None, n_components=4).fit(rng().random((200, 4)))
     assert fitted.n_neighbors_ >= 15
+
+
+@pytest.mark.parametrize(("n", "seed"), [(500, 1), (800, 2), (800, 5)])
+def test_hessians_default_k_stays_below_a_short_circuit(n, seed):
+    points, angle = make_swiss_roll(n, random_state=seed)
+    fitted = model("hessian", None).fit(points)
+    assert fitted.n_neighbors_ == 7
+    assert r_squared(fitted.embedding_, np.c_[arc_length(angle), points[:, 1]]) > 0.99

@@ -15,6 +15,7 @@ from lowdim.distances.inputs import Dataset
 from lowdim.distances.pairs import Distances, GraphDistances, PointDistances
 from lowdim.errors import InputError, check_choice, check_count, check_positive, warn
 from lowdim.estimators.inverse import Invertible
+from lowdim.graph import default_k
 from lowdim.graph.building import choose_neighbors, connect
 from lowdim.graph.pieces import with_one_closed_group
 from lowdim.graph.search import Pairs
@@ -132,7 +133,10 @@ class LocallyLinearEmbedding(Invertible):
     def _embed(self, data: Dataset) -> Floats:
         self._check_options()
         weighting = WeightRule(self.weights, self.reg, self.alpha)
-        fewest = max(self._fewest_neighbors(), self.n_components + 1) + 2
+        # A short circuit harms Hessian LLE more than its smallest patches do; not so the others.
+        fewest = max(self._fewest_neighbors(), self.n_components + 3)
+        if self.method == "hessian" and fewest > default_k.MOST:
+            fewest += 2
         neighbors, rule = choose_neighbors(data, self.n_neighbors, self.radius, fewest)
         graph = connect(data, neighbors, self.disconnected, smallest_piece=self.n_components + 2)
         neighbors = with_one_closed_group(neighbors, graph.edges, graph.labels)
