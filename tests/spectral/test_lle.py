@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits, make_swiss_roll
 from sklearn.neighbors import kneighbors_graph
 from truth import FLAT, ROLL, arc_length, axis_errors, nearest, r_squared, rng, table
 
-from lowdim import InputError, LocallyLinearEmbedding, LowdimWarning, datasets
+from lowdim import InputError, LocallyLinearEmbedding, LowdimWarning, datasets, io
 from lowdim.graph.search import Pairs
 from lowdim.matlab.lle import lle
 from lowdim.spectral.patches import Coordinates
@@ -200,3 +200,19 @@ def test_hessians_default_k_stays_below_a_short_circuit(n, seed):
     fitted = model("hessian", None).fit(points)
     assert fitted.n_neighbors_ == 7
     assert r_squared(fitted.embedding_, np.c_[arc_length(angle), points[:, 1]]) > 0.99
+
+
+@each_method
+@pytest.mark.parametrize("rows", [np.r_[:600], np.zeros(30, int)], ids=len)
+def test_rounded_copies_count_as_copies(method, rows, tmp_path):
+    rounded = (ROLL[rows] + 1e-7 * rng().normal(size=(len(rows), 3))).astype("f4")
+    points, exact = np.r_[ROLL, rounded], model(method, None).fit(np.r_[ROLL, ROLL[rows]])
+    fitted = model(method, None).fit(points)
+    assert_allclose(fitted.embedding_, exact.embedding_, atol=1e-10)
+    assert r_squared(fitted.embedding_[:600], FLAT) > 0.964
+    assert abs(fitted.weights_ - exact.weights_).max() < 1e-10
+    assert_array_equal(fitted.transform(points), fitted.embedding_)
+    io.save(fitted, tmp_path / "model.lowdim")
+    assert r_squared(io.load(tmp_path / "model.lowdim").transform(ROLL + 0.01), FLAT) > 0.964
+    from_table = model(method, None, metric="precomputed").fit_transform(table(points))
+    assert axis_errors(from_table, exact.embedding_).max() < 1e-5

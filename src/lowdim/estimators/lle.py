@@ -4,6 +4,7 @@ Roweis and Saul (2000). The variants differ only in what they ask of a patch: se
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,16 +12,17 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.distances.duplicates import Duplicates
 from lowdim.distances.inputs import Dataset
 from lowdim.distances.pairs import Distances, GraphDistances, PointDistances
 from lowdim.errors import InputError, check_choice, check_count, check_positive, warn
 from lowdim.estimators.inverse import Invertible
 from lowdim.graph import default_k
-from lowdim.graph.building import choose_neighbors, connect
+from lowdim.graph.building import NeighborRule, choose_neighbors, connect, merged, near_copies
 from lowdim.graph.pieces import with_one_closed_group
 from lowdim.graph.search import Pairs
 from lowdim.spectral import local
-from lowdim.spectral.axes import in_one_frame
+from lowdim.spectral.axes import PieceMaps, in_one_frame
 from lowdim.spectral.costs import Cost, anchored, patch_cost, reconstruction_cost, typical_thickness
 from lowdim.spectral.patches import Geometry, NearDistances, geometry_of
 from lowdim.spectral.strays import Problem
@@ -132,19 +134,38 @@ class LocallyLinearEmbedding(Invertible):
 
     def _embed(self, data: Dataset) -> Floats:
         self._check_options()
-        weighting = WeightRule(self.weights, self.reg, self.alpha)
+        self._weighting = WeightRule(self.weights, self.reg, self.alpha)
+        neighbors, self._rule = self._neighbors(data)
+        self._duplicates, self._near = data.duplicates, _kept_distances(data.distances, neighbors)
+        if copies := near_copies(data, neighbors, self._rule):
+            distinct, points = merged(data, copies), copies.point_of_row
+            neighbors, self._rule = self._neighbors(distinct)
+            coordinates, maps, weights = self._map(distinct, neighbors)
+            coordinates, self._weights = coordinates[points], _for_copies(weights, copies)
+            self._maps = replace(maps, labels=maps.labels[points], own=maps.own[points])
+        else:
+            coordinates, self._maps, self._weights = self._map(data, neighbors)
+
+        self.n_neighbors_ = self._rule.k
+        self.component_labels_ = self._maps.labels[data.duplicates.point_of_row]
+        self.reconstruction_error_ = float(self._maps.eigenvalues[0].sum())
+        return coordinates
+
+    def _neighbors(self, data: Dataset) -> tuple[Pairs, NeighborRule]:
         # A short circuit harms Hessian LLE more than its smallest patches do; not so the others.
         fewest = max(self._fewest_neighbors(), self.n_components + 3)
         if self.method == "hessian" and fewest > default_k.MOST:
             fewest += 2
-        neighbors, rule = choose_neighbors(data, self.n_neighbors, self.radius, fewest)
+        return choose_neighbors(data, self.n_neighbors, self.radius, fewest)
+
+    def _map(self, data: Dataset, neighbors: Pairs) -> tuple[Floats, PieceMaps, Sparse]:
         graph = connect(data, neighbors, self.disconnected, smallest_piece=self.n_components + 2)
         neighbors = with_one_closed_group(neighbors, graph.edges, graph.labels)
         geometry = geometry_of(data.distances, neighbors)
         counts = data.duplicates.counts
 
         def cost_of(pairs: Pairs, labels: Indices) -> tuple[Cost, Sparse]:
-            weights = linked_weights(weighting, pairs, geometry, labels)
+            weights = linked_weights(self._weighting, pairs, geometry, labels)
             return self._cost(pairs, geometry, weights, counts, labels), weights
 
         placing = WeightRule(reg=self.reg)  # the lasso would follow an outlier all the way
@@ -159,15 +180,7 @@ class LocallyLinearEmbedding(Invertible):
                 "little about the other rows. Raise n_neighbors, or use Isomap or "
                 "SpectralEmbedding (eigenmaps)."
             )
-        coordinates, self._maps = in_one_frame(data, graph.labels, own, eigenvalues, counts)
-
-        self._rule, self._weighting, self._weights = rule, weighting, weights
-        self._duplicates = data.duplicates
-        self._near = _kept_distances(data.distances, neighbors)
-        self.n_neighbors_ = rule.k
-        self.component_labels_ = graph.labels[data.duplicates.point_of_row]
-        self.reconstruction_error_ = float(self._maps.eigenvalues[0].sum())
-        return coordinates
+        return *in_one_frame(data, graph.labels, own, eigenvalues, counts), weights
 
     def _cost(
         self, neighbors: Pairs, geometry: Geometry, weights: Sparse, counts: Floats, labels: Indices
@@ -192,10 +205,7 @@ class LocallyLinearEmbedding(Invertible):
     @property
     def weights_(self) -> Sparse:
         check_is_fitted(self)
-        rows = self._weights[self._duplicates.point_of_row]
-        columns = self._duplicates.first_rows[rows.indices].astype(rows.indices.dtype)
-        shape = (len(self.embedding_),) * 2
-        return sparse.csr_array((rows.data, columns, rows.indptr), shape).sorted_indices()
+        return _for_copies(self._weights, self._duplicates)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -226,6 +236,14 @@ class LocallyLinearEmbedding(Invertible):
                 f"method={self.method!r} in {self.n_components} dimensions needs n_neighbors of at "
                 f"least {self._fewest_neighbors()}; got {self.n_neighbors}."
             )
+
+
+def _for_copies(weights: Sparse, copies: Duplicates) -> Sparse:
+    """Each copy gets its point's weights, and they fall on the first copies of the neighbours."""
+    rows = weights[copies.point_of_row]
+    columns = copies.first_rows[rows.indices].astype(rows.indices.dtype)
+    shape = (len(copies.point_of_row),) * 2
+    return sparse.csr_array((rows.data, columns, rows.indptr), shape).sorted_indices()
 
 
 def _kept_distances(

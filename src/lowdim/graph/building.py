@@ -14,6 +14,9 @@ from lowdim.graph.neighborhoods import neighborhoods, ranks, undirected
 from lowdim.graph.pieces import bridges, members, piece_labels
 from lowdim.graph.search import Pairs
 
+_ROUNDING = 1e-5
+"""Of a typical neighbourhood's radius. A float32 copy of a point lies about a millionth away."""
+
 
 @dataclass(frozen=True)
 class NeighborRule:
@@ -72,6 +75,27 @@ def choose_neighbors(
                 f"{sizes.min()}. Leave n_neighbors out to use the graph as it is."
             )
     return pairs, NeighborRule(n_neighbors, radius)
+
+
+def near_copies(data: Dataset, pairs: Pairs, rule: NeighborRule) -> Duplicates | None:
+    """The points that differ only as by rounding, if they use up much of anyone's k neighbours."""
+    if not rule.k or not pairs.rows.size or isinstance(data.distances, GraphDistances):
+        return None
+    n, sizes = data.distances.shape[0], np.bincount(pairs.rows)
+    reach = np.median(pairs.distances[np.cumsum(sizes)[sizes > 0] - 1])
+    if not (is_close := pairs.distances < _ROUNDING * reach).any():
+        return None
+    groups = piece_labels(undirected(pairs.where(is_close), n), np.ones(n))
+    firsts = np.unique(groups, return_index=True)[1][groups]
+    wasted = np.bincount(pairs.rows, firsts[pairs.columns] != pairs.columns)
+    return Duplicates.from_first_copies(firsts) if 4 * wasted.max() >= max(rule.k, 5) else None
+
+
+def merged(data: Dataset, copies: Duplicates) -> Dataset:
+    """The data with the first of each group of points standing for them all."""
+    kept, rows = copies.first_rows, data.duplicates
+    duplicates = Duplicates(rows.first_rows[kept], copies.point_of_row[rows.point_of_row])
+    return Dataset(data.distances.take(kept, kept), duplicates, data.training)
 
 
 def neighbors_within_classes(
