@@ -129,7 +129,7 @@ def test_new_rows_are_matched_by_name_and_treated_alike(run):
 
 @pytest.mark.parametrize("saved_by", ["command", "python"])
 def test_new_objects_join_the_map_of_a_table(run, saved_by):
-    model = lowdim.MDS(metric="precomputed").fit(SQUARE)
+    model = lowdim.MDS(metric="precomputed").fit(SQUARE.iloc[:, ::-1])
     if saved_by == "python":
         lowdim.save(model, "m.lowdim")
     else:

@@ -51,7 +51,8 @@ def transform(
         data = io.read_like(inputs, _how_to_read(model), missing=takes_gaps, **asdict(reading))
         running.tell(f"Read {data.description}")
         values = data.values
-        if hasattr(model, "feature_names_in_") and not hasattr(values, "toarray"):
+        is_named = hasattr(model, "feature_names_in_") and data.kind == "points"
+        if is_named and not hasattr(values, "toarray"):
             values = pd.DataFrame(values, columns=model.feature_names_in_, copy=False)
         coordinates = model.transform(values)
     io.write_coordinates(output, coordinates, data)

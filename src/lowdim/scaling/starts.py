@@ -16,6 +16,8 @@ from lowdim.graph.neighborhoods import neighborhoods, undirected
 from lowdim.graph.pieces import piece_labels
 from lowdim.scaling.classical import classical_map
 
+Guesses: TypeAlias = Callable[[], list[Floats]]
+
 _MOST_RANDOM = 64
 _PATH_NEIGHBORS = 20
 
@@ -40,7 +42,7 @@ class Search:
         if self.eps is not None:
             check_positive("eps", self.eps, or_zero=True)
 
-    def starts(self, guesses: "Guesses", counts: Floats, n_components: int) -> Floats:
+    def starts(self, guesses: Guesses, counts: Floats, n_components: int) -> Floats:
         """A stack of centred maps whose root mean square distance is 1."""
         n, n_random = len(counts), 0
         if self.init is None:
@@ -66,9 +68,6 @@ class Search:
             return check_random_state(0 if self.random_state is None else self.random_state)
         except ValueError as error:
             raise InputError(f"random_state cannot be used: {error}") from None
-
-
-Guesses: TypeAlias = Callable[[], list[Floats]]
 
 
 def checked_start(init: Any, n_rows: int, n_components: int) -> Floats:

@@ -41,10 +41,6 @@ def is_number(cell: Cell) -> bool:
     return number_in(cell, ".") is not None or number_in(cell, ",") is not None
 
 
-def is_word(cell: Cell) -> bool:
-    return not is_number(cell) and not is_missing(cell)
-
-
 def number_in(cell: Cell, decimal: str) -> float | None:
     if isinstance(cell, str):
         return _parsed(cell, decimal)
