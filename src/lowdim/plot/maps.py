@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from matplotlib import color_sequences
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
-from lowdim.arrays import Array
+from lowdim.arrays import Floats, Indices
 from lowdim.errors import InputError
-from lowdim.plot.labels import write_labels
-from lowdim.plot.text import text_style
+from lowdim.plot import canvas, colors
+from lowdim.plot.labels import MOST_LABELS, write_labels
+from lowdim.plot.text import shortened, text_style
 
-# Petroff's colours, which colour-blind readers can tell apart; then again with new markers.
-_COLORS = color_sequences["petroff10"]
-_MARKERS = "o^sD"
-_MISSING = "#DDDDDD"
-_MOST_NUMBERED_CLASSES = 12
-_MOST_LABELS = 60
+_MOST_DOTS = 50_000
+_CELLS = 500
+"""Across a crowded map. A dot is about as wide as a cell, so only one in each can be seen."""
 
 
 def embedding(
@@ -29,13 +28,15 @@ def embedding(
     color_name: str = "",
     labels: Sequence[str] | None = None,
     path: ArrayLike | None = None,
+    dims: int = 2,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a map's first two axes, to one scale.
+    """Draw a map's first two or three axes, to one scale.
 
     Parameters
     ----------
     coordinates : array of shape (n, n_components)
+        Beyond 50,000 points, those that others would hide are left out; in 3-D, a sample is drawn.
     color : array of shape (n,), optional
         Text, or a few whole numbers, are classes with a legend; other numbers get a colour bar.
     color_name : str
@@ -44,66 +45,133 @@ def embedding(
         Written beside the points, if there are at most 60.
     path : array of int, optional
         Rows to join by a line, as from `lowdim.graph.shortest_path`.
+    dims : {2, 3}
+        The kind of axes to make, if none are given.
     ax : matplotlib.axes.Axes, optional
-        By default a new figure's.
+        By default a new figure's. Axes with ``projection="3d"`` show three dimensions.
     """
-    points = np.asarray(coordinates, np.float64)
-    for name, column in ("color", color), ("labels", labels):
-        if column is not None and np.shape(column) != points.shape[:1]:
-            raise InputError(f"{name} needs one value for each of the {len(points)} points.")
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.figure(layout="constrained").add_subplot()
-    x, y = points[:, 0], points[:, 1] if points.shape[1] > 1 else np.zeros(len(points))
-    dots = {"s": np.clip(20_000 / len(x), 0.5, 30), "linewidths": 0, "rasterized": len(x) > 20_000}
-    if color is None:
-        ax.scatter(x, y, color=_COLORS[0], **dots)
-    else:
-        _colored(ax, x, y, pd.Series(np.asarray(color)).infer_objects(), color_name, dots)
+    points = canvas.checked_points(coordinates)
+    canvas.check_lengths(len(points), color=color, labels=labels)
+    if dims not in (2, 3):
+        raise InputError(f"dims must be 2 or 3; got {dims!r}.")
+    if ax is None and dims == 3:
+        ax = canvas.new_figure().add_subplot(projection="3d")
+    axes, points = canvas.map_axes(ax, points)
+    draw_dots(axes, points, color, color_name)
     if path is not None:
-        rows = np.asarray(path)
-        ax.plot(x[rows], y[rows], ".-", color="black", markersize=4)
-    ax.set_aspect("equal", "datalim")
-    ax.set_xlabel("Dimension 1")
-    if points.shape[1] > 1:
-        ax.set_ylabel("Dimension 2")
-    else:
-        ax.set_yticks([])
-    ax.spines[["top", "right"]].set_visible(False)
-    if labels is not None and len(labels) <= _MOST_LABELS:
-        write_labels(ax, np.column_stack([x, y]), labels)
-    return ax
+        axes.plot(*points[np.asarray(path)].T, ".-", color="black", markersize=4, zorder=5)
+    if labels is not None and len(labels) <= MOST_LABELS:
+        write_labels(axes, points, labels)
+    return axes
 
 
-def _colored(ax: Axes, x: Array, y: Array, color: Any, name: str, dots: dict[str, Any]) -> None:
-    if (missing := color.isna().to_numpy()).any():
-        ax.scatter(x[missing], y[missing], color=_MISSING, **dots)
-    codes, classes = pd.factorize(color, sort=True)
-    if color.dtype.kind in "iuf" and (len(classes) > _MOST_NUMBERED_CLASSES or any(classes % 1)):
-        bar = ax.figure.colorbar(ax.scatter(x, y, c=color, **dots), ax=ax, shrink=0.8)
-        bar.set_label(name, **text_style([name]))
+def data_and_map(
+    X: Any,
+    coordinates: ArrayLike,
+    color: ArrayLike | None = None,
+    *,
+    color_name: str = "",
+    ax: Sequence[Axes] | None = None,
+) -> tuple[Axes, Axes]:
+    """Draw the data beside its map, with each point in the same colour on both.
+
+    Parameters
+    ----------
+    X : array or sparse matrix of shape (n, n_features)
+        With more than three features, its first three principal components are drawn.
+    coordinates, color, color_name
+        As in `embedding`. By default the colour is the map's first axis.
+    ax : pair of matplotlib.axes.Axes, optional
+        For the data, usually with ``projection="3d"``, and for the map.
+    """
+    mapped = canvas.checked_points(coordinates)
+    points = X if issparse(X) else canvas.checked_points(X, "X")
+    canvas.check_lengths(len(mapped), X=range(points.shape[0]), color=color)
+    word = "Feature" if points.shape[1] <= 3 else "Component"
+    if points.shape[1] > 3:
+        from sklearn.decomposition import PCA
+
+        points = PCA(min(3, len(mapped) - 1), random_state=0).fit_transform(points)
+    elif issparse(points):
+        points = points.toarray()
+    if ax is None:
+        figure = canvas.new_figure((10, 4))
+        projection = "3d" if points.shape[1] > 2 else None
+        ax = figure.add_subplot(1, 2, 1, projection=projection), figure.add_subplot(1, 2, 2)
+    if color is None:
+        color, color_name = mapped[:, 0], "Dimension 1"
+    left, points = canvas.map_axes(ax[0], points, word)
+    if left.name == "3d":
+        _look_along_the_plainest_axis(left, points, mapped[:, 0])
+    draw_dots(left, points, color, None)
+    return left, embedding(mapped, color, color_name=color_name, ax=ax[1])
+
+
+def _look_along_the_plainest_axis(ax: Any, points: Floats, along: Floats) -> None:
+    """Folds show from the direction in which the map's first axis changes least."""
+    slices = np.array_split(points[np.argsort(along)], min(20, len(points)))
+    kept = sum(len(part) * part.var(axis=0) for part in slices) / (points.var(axis=0) + 1e-300)
+    ax.view_init(*[(12, -14), (12, -76), (62, -76)][np.argmax(kept)])
+
+
+def draw_dots(ax: Any, points: Floats, color: Any, name: str | None, size: float = 30) -> None:
+    """Draw points no larger than ``size``, with a key to their colours unless ``name`` is None."""
+    rows = _visible_rows(points)
+    style = {
+        "s": np.clip(20_000 / len(points), 0.8, size),
+        "linewidths": 0,
+        "rasterized": len(rows) > canvas.RASTER_FROM,
+        **({"depthshade": False} if points.shape[1] == 3 else {"zorder": 2}),
+    }
+    if color is None:
+        ax.scatter(*points[rows].T, color=colors.BLUE, **style)
         return
-    if len(classes) > len(_COLORS) * len(_MARKERS):
-        raise InputError(
-            f"{name or 'color'} has {len(classes)} classes, but only "
-            f"{len(_COLORS) * len(_MARKERS)} can be told apart. Colour by another column."
-        )
-    handles = []
-    for code in range(len(classes)):
-        turn, hue = divmod(code, len(_COLORS))
-        look = {"color": _COLORS[hue], "marker": _MARKERS[turn], **dots}
-        handles.append(ax.scatter(x[codes == code], y[codes == code], **look))
-    names = [f"{value:.0f}" if isinstance(value, float) else str(value) for value in classes]
-    legend = ax.legend(
+    values = colors.coloring(color, name or "")
+    missing = (values.codes < 0 if isinstance(values, colors.Classes) else np.isnan(values))[rows]
+    if missing.any():
+        ax.scatter(*points[rows[missing]].T, color=colors.GREY, **style)
+    rows = rows[~missing]
+    if isinstance(values, colors.Classes):
+        turns, hues = np.divmod(values.codes[rows], len(colors.PALETTE))
+        for turn in np.unique(turns):
+            faces = to_rgba_array(colors.PALETTE)[hues[turns == turn]]
+            ax.scatter(
+                *points[rows[turns == turn]].T, c=faces, marker=colors.MARKERS[turn], **style
+            )
+        if name is not None:
+            _class_legend(ax, values.names, name)
+        return
+    ends = {"vmin": np.nanmin(values), "vmax": np.nanmax(values)}
+    dots = ax.scatter(*points[rows].T, c=values[rows], cmap=colors.COLORMAP, **ends, **style)
+    if name is not None:
+        bar = ax.figure.colorbar(dots, ax=ax, shrink=0.8, aspect=28)
+        bar.set_label(shortened(name), **text_style([name]))
+        bar.outline.set_visible(False)
+
+
+def _visible_rows(points: Floats) -> Indices:
+    if len(points) < 1000:
+        return np.arange(len(points))
+    # Shuffled, so that no class covers the others by coming last in the file.
+    rows = np.random.default_rng(0).permutation(len(points))
+    if len(points) <= _MOST_DOTS or points.shape[1] == 3:
+        return rows[:_MOST_DOTS]
+    cell = np.ptp(points, axis=0).max() / _CELLS or 1
+    x, y = ((points[rows] - points.min(axis=0)) / cell).astype(np.intp).T
+    return rows[np.sort(np.unique(x * (_CELLS + 1) + y, return_index=True)[1])]
+
+
+def _class_legend(ax: Axes, names: list[str], title: str) -> None:
+    looks = map(colors.class_look, range(len(names)))
+    handles = [Line2D([], [], color=color, marker=marker, linestyle="") for color, marker in looks]
+    canvas.legend(
+        ax,
         handles,
         names,
-        title=name,
+        title,
         loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        frameon=False,
-        markerscale=np.sqrt(40 / dots["s"]),
+        bbox_to_anchor=(1.08 if ax.name == "3d" else 1, 0.5),
+        ncols=-(-len(names) // 14) or 1,
+        handletextpad=0.2,
+        columnspacing=0.8,
     )
-    style = text_style([name, *names])
-    for text in legend.get_title(), *legend.get_texts():
-        text.set(**style)

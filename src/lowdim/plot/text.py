@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from matplotlib import font_manager, rcParams
@@ -10,17 +12,35 @@ from lowdim.errors import warn
 
 _CJK_TEXT = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _CJK_FONT = re.compile("CJK|Source Han|WenQuanYi|PingFang|Hiragino|YaHei|SimHei|Arial Unicode")
+_CJK_FILE = re.compile("CJK|SourceHan|wqy")
+_LONGEST = 40
 
 
 def text_style(texts: Iterable[object]) -> dict[str, Any]:
     """Keywords for any matplotlib text that shows one of ``texts``."""
-    style: dict[str, Any] = {"parse_math": False}
+    style: dict[str, Any] = {"parse_math": False, "usetex": False}
     if _CJK_TEXT.search("".join(map(str, texts))):
-        fonts = sorted(filter(_CJK_FONT.search, font_manager.get_font_names()))
-        if not fonts:
-            warn(
-                "No font here has Chinese, Japanese or Korean characters. Install Noto Sans CJK "
-                "(fonts-noto-cjk on Debian), then delete matplotlib's cache folder."
-            )
-        style["fontfamily"] = [*rcParams["font.family"], *fonts[:1]]
+        style["fontfamily"] = [*rcParams["font.family"], *_cjk_fonts()[:1]]
     return style
+
+
+def shortened(text: object) -> str:
+    """One line that leaves room for the figure."""
+    line = " ".join(re.split(r"[\x00-\x20\x7f]+", str(text))).strip()
+    return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 1]}…"
+
+
+@cache  # so the warning comes once
+def _cjk_fonts() -> list[str]:
+    if not any(map(_CJK_FONT.search, font_manager.get_font_names())):
+        # matplotlib's list is cached on disk, and lacks fonts that were installed since.
+        for file in filter(_CJK_FILE.search, font_manager.findSystemFonts()):
+            with suppress(OSError, RuntimeError):
+                font_manager.fontManager.addfont(file)
+    fonts = sorted(filter(_CJK_FONT.search, font_manager.get_font_names()))
+    if not fonts:
+        warn(
+            "No font here has Chinese, Japanese or Korean characters, so figures show boxes for "
+            "them. Install Noto Sans CJK (fonts-noto-cjk on Debian)."
+        )
+    return sorted(fonts, key=lambda name: "Mono" in name or "Serif" in name)

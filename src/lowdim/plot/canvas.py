@@ -1,0 +1,101 @@
+"""What the figures share: their axes, their legends, and the checks of what is drawn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from lowdim.arrays import Floats, Indices
+from lowdim.errors import InputError
+from lowdim.plot.text import shortened, text_style
+
+RASTER_FROM = 4000
+"""With more marks than this, SVG and PDF hold them as an image, and stay small."""
+
+
+def new_figure(size: tuple[float, float] | None = None) -> Figure:
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=size, layout="constrained")
+
+
+def plain_axes(ax: Any, x_title: str = "", y_title: str = "") -> Any:
+    """The given axes or a new figure's, with an open frame."""
+    ax = new_figure().add_subplot() if ax is None else ax
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_xlabel(x_title, **text_style([x_title]))
+    ax.set_ylabel(y_title, **text_style([y_title]))
+    return ax
+
+
+def map_axes(ax: Any, points: Floats, word: str = "Dimension") -> tuple[Any, Floats]:
+    """Axes that have one scale, and as many columns of the points as they show."""
+    n_shown = 3 if getattr(ax, "name", "") == "3d" else 2
+    shown = np.pad(points[:, :n_shown], [(0, 0), (0, max(n_shown - points.shape[1], 0))])
+    if n_shown == 3:
+        _frame_in_space(ax, shown, word)
+        return ax, shown
+    ax = plain_axes(ax, f"{word} 1", f"{word} 2" if points.shape[1] > 1 else "")
+    ax.set_aspect("equal", "datalim")
+    ax.locator_params(nbins=6)
+    ax.ticklabel_format(scilimits=(-3, 5))
+    if points.shape[1] == 1:
+        ax.set_yticks([])
+        ax.spines["left"].set_visible(False)
+    return ax, shown
+
+
+def _frame_in_space(ax: Any, points: Floats, word: str) -> None:
+    spans = np.ptp(points, axis=0)
+    spans = 1.05 * np.maximum(spans, spans.max() / 4 or 1)
+    middles = (points.min(axis=0) + points.max(axis=0)) / 2
+    for number, (axis, middle, span) in enumerate(zip("xyz", middles, spans, strict=True), 1):
+        limits = middle - span / 2, middle + span / 2
+        ax.set(**{f"{axis}lim": limits, f"{axis}label": f"{word} {number}"})
+        ax.locator_params(axis, nbins=round(1 + 3 * span / spans.max()))
+    ax.grid(False)
+    ax.tick_params(labelsize="small", pad=0)
+    ax.set_box_aspect(spans, zoom=0.88)  # leaves room for the titles, which layout ignores
+
+
+def settle(ax: Any) -> float:
+    """Fix the layout, so that sizes on the page are known. Returns pixels to a typographic point."""
+    figure = ax.get_figure(root=True)
+    figure.draw_without_rendering()
+    return figure.dpi / 72
+
+
+def legend(
+    ax: Any, handles: Sequence[Any], names: Sequence[Any], title: str = "", **how: Any
+) -> None:
+    names = [shortened(name) for name in names]
+    box = ax.legend(handles, names, title=shortened(title), frameon=False, **how)
+    style = text_style([title, *names])
+    for text in box.get_title(), *box.get_texts():
+        text.set(**style)
+
+
+def checked_points(coordinates: ArrayLike, name: str = "coordinates") -> Floats:
+    try:
+        points = np.asarray(coordinates, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers, one point a row.") from None
+    points = points[:, None] if points.ndim == 1 else points
+    if points.ndim != 2 or not points.size:
+        raise InputError(f"{name} must have one point a row; got shape {points.shape}.")
+    if not (finite := np.isfinite(points).all(axis=1)).all():
+        raise InputError(f"Row {finite.argmin()} of {name} is NaN or infinite. Leave it out.")
+    return points
+
+
+def check_lengths(n: int, things: str = "points", **columns: Any) -> None:
+    for name, column in columns.items():
+        if column is not None and (np.isscalar(column) or len(column) != n):
+            raise InputError(f"{name} needs one value for each of the {n} {things}.")
+
+
+def some_rows(n: int, most: int) -> Indices:
+    """All rows, or always the same random ones, in rising order."""
+    return np.sort(np.random.default_rng(0).permutation(n)[:most])

@@ -1,0 +1,78 @@
+"""The neighbour graph, and a path through it."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.errors import InputError
+from lowdim.graph import shortest_path
+from lowdim.plot import canvas, colors
+from lowdim.plot.maps import draw_dots
+
+_MOST_EDGES = 60_000
+
+
+def neighbor_graph(
+    points: ArrayLike,
+    graph: Sparse,
+    *,
+    ends: tuple[int, int] | None = None,
+    marked: ArrayLike | None = None,
+    axis_name: str = "Dimension",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a graph's edges, and set the straight line between two points against their geodesic.
+
+    Parameters
+    ----------
+    points : array of shape (n, 2 or more)
+        The map, or the data itself.
+    graph : sparse matrix of shape (n, n)
+        As from `lowdim.graph.neighbors`. Beyond 60,000 edges, a sample is drawn.
+    ends : pair of int, optional
+        The two rows.
+    marked : array of shape (m, 2), optional
+        Edges to stand out as short circuits.
+    axis_name : str
+        The word before each axis's number.
+    ax : matplotlib.axes.Axes, optional
+        Axes with ``projection="3d"`` show three dimensions.
+    """
+    places = canvas.checked_points(points, "points")
+    if not sparse.issparse(graph) or graph.shape != (len(places), len(places)):
+        raise InputError(
+            f"graph must be a sparse matrix with a row and a column for each of the {len(places)} "
+            "points, such as lowdim.graph.neighbors(X) returns."
+        )
+    axes, places = canvas.map_axes(ax, places, axis_name)
+    edges = sparse.coo_array(graph)
+    keys = np.minimum(edges.row, edges.col, dtype=np.int64) * len(places)
+    keys = np.unique(keys + np.maximum(edges.row, edges.col))
+    pairs = np.column_stack(np.divmod(keys[canvas.some_rows(len(keys), _MOST_EDGES)], len(places)))
+    width = np.clip(30 / np.sqrt(len(pairs) + 1), 0.2, 0.8)
+    _segments(axes, places, pairs, color="0.72", linewidth=width, zorder=1)
+    draw_dots(axes, places, None, None, size=5 if len(places) > 100 else 20)
+    key = {}
+    if marked is not None and np.size(marked):
+        jumps = np.asarray(marked, np.intp).reshape(-1, 2)
+        key["Short circuit"] = _segments(axes, places, jumps, color=colors.RED, zorder=4)
+    if ends is not None:
+        route = places[shortest_path(graph, *ends).rows]
+        straight = {"color": "black", "linestyle": "--", "marker": "o", "zorder": 6}
+        key["Straight line"] = axes.plot(*route[[0, -1]].T, **straight)[0]
+        key["Geodesic"] = axes.plot(*route.T, color=colors.ORANGE, linewidth=2.5, zorder=5)[0]
+    if key:
+        above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
+        canvas.legend(axes, list(key.values()), list(key), ncols=3, **above)
+    return axes
+
+
+def _segments(ax: Any, places: Floats, pairs: Indices, **look: Any) -> Any:
+    """One line with gaps, which is far quicker to draw than many lines."""
+    gaps = np.full((len(pairs), 1, places.shape[1]), np.nan)
+    line = np.concatenate([places[pairs], gaps], axis=1).reshape(-1, places.shape[1])
+    return ax.plot(*line.T, rasterized=len(pairs) > canvas.RASTER_FROM, **look)[0]
