@@ -61,7 +61,7 @@ def _frame_in_space(ax: Any, points: Floats, word: str) -> None:
 
 
 def settle(ax: Any) -> float:
-    """Fix the layout, so that sizes on the page are known. Returns pixels to a typographic point."""
+    """Fix the layout, so that sizes on the page are known. Returns the pixels in a point."""
     figure = ax.get_figure(root=True)
     figure.draw_without_rendering()
     return figure.dpi / 72

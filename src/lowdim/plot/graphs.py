@@ -11,7 +11,7 @@ from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.errors import InputError
 from lowdim.graph import shortest_path
 from lowdim.plot import canvas, colors
-from lowdim.plot.maps import draw_dots
+from lowdim.plot.dots import draw_dots
 
 _MOST_EDGES = 60_000
 
@@ -55,7 +55,7 @@ def neighbor_graph(
     pairs = np.column_stack(np.divmod(keys[canvas.some_rows(len(keys), _MOST_EDGES)], len(places)))
     width = np.clip(30 / np.sqrt(len(pairs) + 1), 0.2, 0.8)
     _segments(axes, places, pairs, color="0.72", linewidth=width, zorder=1)
-    draw_dots(axes, places, None, None, size=5 if len(places) > 100 else 20)
+    draw_dots(axes, places, size=5 if len(places) > 100 else 20)
     key = {}
     if marked is not None and np.size(marked):
         jumps = np.asarray(marked, np.intp).reshape(-1, 2)

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from lowdim.arrays import Array, Floats
 from lowdim.errors import InputError, check_count, check_positive
 from lowdim.plot import canvas
-from lowdim.plot.maps import draw_dots
+from lowdim.plot.dots import draw_dots
 
 
 def thumbnails(
@@ -40,15 +42,15 @@ def thumbnails(
     if ax is not None and ax.name == "3d":
         raise InputError("Thumbnails are drawn on flat axes, not on 3-D ones.")
     axes, points = canvas.map_axes(ax, points)
-    draw_dots(axes, points, None, None, size=5)
+    draw_dots(axes, points, size=5)
     axes.margins(0.07)
     dot = canvas.settle(axes)
     zoom = size / max(pictures.shape[1:3])
     room = (zoom * np.array(pictures.shape[2:0:-1]) + 3) * dot
-    rows = _spaced_rows(axes.transData.transform(points) / room)
-    for row, picture in zip(rows, brightness(pictures[rows]), strict=True):
-        image = OffsetImage(picture, zoom=zoom, cmap="gray")
-        image.get_children()[0].set_clim(0, 1)  # type: ignore[attr-defined]
+    ends = np.nanmin(pictures), np.nanmax(pictures)
+    for row in _spaced_rows(axes.transData.transform(points) / room):
+        picture = brightness(pictures[row], *ends)
+        image = OffsetImage(picture, zoom=zoom, cmap="gray", norm=Normalize(0, 1))
         frame = {"linewidth": 0.6, "edgecolor": "white"}
         box = AnnotationBbox(image, tuple(points[row]), pad=0, bboxprops=frame, in_layout=False)
         axes.add_artist(box)
@@ -90,8 +92,8 @@ def basis_images(
 
 
 def as_images(images: Any, image_shape: Sequence[int] | None) -> Array:
-    """An array of shape (n, height, width) or, in colour, (n, height, width, 3 or 4)."""
-    pictures = np.asarray(images)
+    """An array of shape (n, height, width) or, in colour, (n, height, width, 3)."""
+    pictures = images.toarray() if issparse(images) else np.asarray(images)
     if image_shape is not None:
         if np.prod(image_shape) != np.prod(pictures.shape[1:]):
             raise InputError(
@@ -99,9 +101,9 @@ def as_images(images: Any, image_shape: Sequence[int] | None) -> Array:
                 f"{tuple(image_shape)}."
             )
         pictures = pictures.reshape(-1, *image_shape)
-    if pictures.ndim == 4 and pictures.shape[3] == 1:
-        return pictures[..., 0]
-    if pictures.ndim != 3 and not (pictures.ndim == 4 and pictures.shape[3] in (3, 4)):
+    if pictures.ndim == 4 and pictures.shape[3] <= 4:  # a second or fourth channel is opacity
+        return pictures[..., 0] if pictures.shape[3] < 3 else pictures[..., :3]
+    if pictures.ndim != 3:
         raise InputError(
             "Images must have shape (n, height, width) or (n, height, width, 3); got "
             f"{pictures.shape}. For one image a row, give image_shape."
@@ -109,10 +111,9 @@ def as_images(images: Any, image_shape: Sequence[int] | None) -> Array:
     return pictures
 
 
-def brightness(pictures: Array) -> Floats:
-    """From 0 at the darkest pixel of all to 1 at the lightest."""
-    darkest, lightest = float(np.nanmin(pictures)), float(np.nanmax(pictures))
-    return np.nan_to_num((pictures - darkest) / (lightest - darkest or 1))
+def brightness(picture: Array, darkest: float, lightest: float) -> Floats:
+    """Pixels on a scale from 0 to 1."""
+    return np.nan_to_num((picture - float(darkest)) / (float(lightest) - float(darkest) or 1))
 
 
 def _spaced_rows(places: Floats) -> list[int]:

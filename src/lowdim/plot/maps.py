@@ -5,20 +5,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
-from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
-from lowdim.arrays import Floats, Indices
+from lowdim.arrays import Floats
 from lowdim.errors import InputError
 from lowdim.plot import canvas, colors
+from lowdim.plot.dots import color_key, draw_dots
 from lowdim.plot.labels import MOST_LABELS, write_labels
-from lowdim.plot.text import shortened, text_style
-
-_MOST_DOTS = 50_000
-_CELLS = 500
-"""Across a crowded map. A dot is about as wide as a cell, so only one in each can be seen."""
 
 
 def embedding(
@@ -57,7 +51,10 @@ def embedding(
     if ax is None and dims == 3:
         ax = canvas.new_figure().add_subplot(projection="3d")
     axes, points = canvas.map_axes(ax, points)
-    draw_dots(axes, points, color, color_name)
+    values = None if color is None else colors.coloring(color, color_name)
+    draw_dots(axes, points, values)
+    if values is not None:
+        color_key([axes], values, color_name)
     if path is not None:
         axes.plot(*points[np.asarray(path)].T, ".-", color="black", markersize=4, zorder=5)
     if labels is not None and len(labels) <= MOST_LABELS:
@@ -103,7 +100,7 @@ def data_and_map(
     left, points = canvas.map_axes(ax[0], points, word)
     if left.name == "3d":
         _look_along_the_plainest_axis(left, points, mapped[:, 0])
-    draw_dots(left, points, color, None)
+    draw_dots(left, points, colors.coloring(color, color_name), size=min(30, 9000 / len(points)))
     return left, embedding(mapped, color, color_name=color_name, ax=ax[1])
 
 
@@ -112,66 +109,3 @@ def _look_along_the_plainest_axis(ax: Any, points: Floats, along: Floats) -> Non
     slices = np.array_split(points[np.argsort(along)], min(20, len(points)))
     kept = sum(len(part) * part.var(axis=0) for part in slices) / (points.var(axis=0) + 1e-300)
     ax.view_init(*[(12, -14), (12, -76), (62, -76)][np.argmax(kept)])
-
-
-def draw_dots(ax: Any, points: Floats, color: Any, name: str | None, size: float = 30) -> None:
-    """Draw points no larger than ``size``, with a key to their colours unless ``name`` is None."""
-    rows = _visible_rows(points)
-    style = {
-        "s": np.clip(20_000 / len(points), 0.8, size),
-        "linewidths": 0,
-        "rasterized": len(rows) > canvas.RASTER_FROM,
-        **({"depthshade": False} if points.shape[1] == 3 else {"zorder": 2}),
-    }
-    if color is None:
-        ax.scatter(*points[rows].T, color=colors.BLUE, **style)
-        return
-    values = colors.coloring(color, name or "")
-    missing = (values.codes < 0 if isinstance(values, colors.Classes) else np.isnan(values))[rows]
-    if missing.any():
-        ax.scatter(*points[rows[missing]].T, color=colors.GREY, **style)
-    rows = rows[~missing]
-    if isinstance(values, colors.Classes):
-        turns, hues = np.divmod(values.codes[rows], len(colors.PALETTE))
-        for turn in np.unique(turns):
-            faces = to_rgba_array(colors.PALETTE)[hues[turns == turn]]
-            ax.scatter(
-                *points[rows[turns == turn]].T, c=faces, marker=colors.MARKERS[turn], **style
-            )
-        if name is not None:
-            _class_legend(ax, values.names, name)
-        return
-    ends = {"vmin": np.nanmin(values), "vmax": np.nanmax(values)}
-    dots = ax.scatter(*points[rows].T, c=values[rows], cmap=colors.COLORMAP, **ends, **style)
-    if name is not None:
-        bar = ax.figure.colorbar(dots, ax=ax, shrink=0.8, aspect=28)
-        bar.set_label(shortened(name), **text_style([name]))
-        bar.outline.set_visible(False)
-
-
-def _visible_rows(points: Floats) -> Indices:
-    if len(points) < 1000:
-        return np.arange(len(points))
-    # Shuffled, so that no class covers the others by coming last in the file.
-    rows = np.random.default_rng(0).permutation(len(points))
-    if len(points) <= _MOST_DOTS or points.shape[1] == 3:
-        return rows[:_MOST_DOTS]
-    cell = np.ptp(points, axis=0).max() / _CELLS or 1
-    x, y = ((points[rows] - points.min(axis=0)) / cell).astype(np.intp).T
-    return rows[np.sort(np.unique(x * (_CELLS + 1) + y, return_index=True)[1])]
-
-
-def _class_legend(ax: Axes, names: list[str], title: str) -> None:
-    looks = map(colors.class_look, range(len(names)))
-    handles = [Line2D([], [], color=color, marker=marker, linestyle="") for color, marker in looks]
-    canvas.legend(
-        ax,
-        handles,
-        names,
-        title,
-        loc="center left",
-        bbox_to_anchor=(1.08 if ax.name == "3d" else 1, 0.5),
-        ncols=-(-len(names) // 14) or 1,
-        handletextpad=0.2,
-        columnspacing=0.8,
-    )

@@ -1,0 +1,12 @@
+import pytest
+from matplotlib.figure import Figure
+
+
+@pytest.fixture
+def ax():
+    return Figure(layout="constrained").add_subplot()
+
+
+@pytest.fixture
+def ax_3d():
+    return Figure(layout="constrained").add_subplot(projection="3d")

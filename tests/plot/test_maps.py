@@ -1,0 +1,96 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial import KDTree
+from truth import FLAT, PLANE, ROLL, rng
+
+from lowdim import InputError, LowdimWarning, plot
+from lowdim.plot import text as fonts
+
+
+def test_the_points_are_drawn_to_one_scale(ax):
+    assert plot.embedding(PLANE, PLANE[:, 0], color_name="width", ax=ax) is ax
+    assert_array_equal(ax.collections[0].get_offsets(), PLANE)
+    assert ax.get_aspect() == 1
+    assert ax.figure.axes[1].get_ylabel() == "width"
+
+
+def test_classes_get_a_legend_whose_text_stays_text(ax):
+    classes = np.array([r"$\oops$", "_b", None] * 10, object)
+    plot.embedding(PLANE[:30], classes, ax=ax).figure.draw_without_rendering()
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == [r"$\oops$", "_b"]
+    assert sum(len(dots.get_offsets()) for dots in ax.collections) == 30
+
+
+def test_crowded_labels_do_not_overlap(ax):
+    points = np.r_[rng().normal(size=(10, 2)), [[30, 0], [0, 30], [-30, -30]]]
+    plot.embedding(points, labels=[f"$place {i}^$" for i in range(13)], ax=ax)
+    ax.figure.draw_without_rendering()
+    boxes = [Text.get_window_extent(text) for text in ax.texts]
+    assert len(boxes) == 13
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_a_colour_is_needed_for_each_point(ax):
+    with pytest.raises(InputError, match="each of the 100 points"):
+        plot.embedding(PLANE, [1, 2], ax=ax)
+
+
+def test_a_point_that_is_not_finite_is_named(ax):
+    with pytest.raises(InputError, match="Row 1 of coordinates"):
+        plot.embedding([[0, 1], [np.nan, 2]], ax=ax)
+
+
+def test_three_dimensions_have_one_scale(ax_3d):
+    plot.embedding(ROLL * [1, 2, 1], ax=ax_3d)
+    spans = np.ptp([ax_3d.get_xlim(), ax_3d.get_ylim(), ax_3d.get_zlim()], axis=1)
+    assert np.ptp(ax_3d.get_box_aspect() / spans) < 1e-12
+    assert ax_3d.get_zlabel() == "Dimension 3"
+
+
+def test_a_crowded_map_leaves_out_only_hidden_points(ax):
+    points = np.r_[rng().normal(size=(200_000, 2)), [[20, 0]]]
+    drawn = plot.embedding(points, points[:, 0], ax=ax).collections[0].get_offsets()
+    assert len(drawn) < 20_000
+    assert KDTree(drawn).query(points)[0].max() < np.ptp(points[:, 0]) / 350
+
+
+def test_no_class_covers_another_by_coming_last(ax):
+    plot.embedding(rng().normal(size=(4000, 2)), ["a"] * 2000 + ["b"] * 2000, ax=ax)
+    on_top = ax.collections[0].get_facecolors()[-500:]
+    assert np.unique(on_top, axis=0, return_counts=True)[1].min() > 200
+
+
+def test_a_point_has_the_same_colour_in_the_data_and_on_the_map():
+    figure = Figure(layout="constrained")
+    pair = figure.add_subplot(121), figure.add_subplot(122)
+    left, right = plot.data_and_map(ROLL, FLAT, ax=pair)
+    assert_array_equal(left.collections[0].get_offsets(), ROLL[:, :2])
+    assert_allclose(left.collections[0].get_facecolors(), right.collections[0].get_facecolors())
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xm"), ("pdf", b"%PDF")]
+)
+def test_chinese_labels_have_their_glyphs_in_every_format(ax, tmp_path, suffix, start):
+    if not any("CJK" in file for file in font_manager.findSystemFonts()):
+        pytest.skip("Noto Sans CJK is not installed")
+    plot.embedding(PLANE[:2], ["北", "南"], color_name="方向", labels=["北京", "上海"], ax=ax)
+    ax.figure.savefig(tmp_path / f"map.{suffix}")  # a missing glyph warns, which fails the test
+    assert (tmp_path / f"map.{suffix}").read_bytes().startswith(start)
+
+
+def test_one_message_says_which_font_to_install(monkeypatch, request):
+    monkeypatch.setattr(font_manager, "get_font_names", lambda: ["DejaVu Sans"])
+    monkeypatch.setattr(font_manager, "findSystemFonts", list)
+    fonts._cjk_fonts.cache_clear()
+    request.addfinalizer(fonts._cjk_fonts.cache_clear)
+    with pytest.warns(LowdimWarning, match="fonts-noto-cjk") as messages:
+        styles = [fonts.text_style([label]) for label in ("北京", "上海")]
+    assert len(messages) == 1
+    assert styles[1]["fontfamily"] == ["sans-serif"]
