@@ -96,8 +96,8 @@ class Metric:
     def from_squares(self, squares: Array) -> Floats:
         return _EUCLIDEAN[self.name][0](squares)
 
-    def to_squares(self, distance: float) -> float:
-        return float(_EUCLIDEAN[self.name][1](distance))
+    def to_squares(self, distance: Any) -> Any:
+        return _EUCLIDEAN[self.name][1](distance)
 
     def prepare(self, points: Points) -> Points:
         """Points on which `tile` gives this metric. Equal rows stay equal, to the last bit."""

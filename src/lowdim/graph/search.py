@@ -116,7 +116,7 @@ class _Tree:
         return np.linalg.norm(gaps, self._norm, axis=1)
 
 
-class _Products:
+class Products:
     """Lower bounds on squared distances, as |a|² + |b|² - 2a·b from one float32 product."""
 
     spare = 4
@@ -148,10 +148,19 @@ class _Products:
             (1 - rounding) * np.einsum("ij,ij->i", centered, centered) - 1e-30
         )
 
-    def tile(self, rows: slice, columns: slice) -> Array:
+    def tile(self, rows: slice, columns: slice, transposed: bool = False) -> Array:
         left = self._left[rows] * np.float32(-2)
         left[:, -2], left[:, -1] = -2 * left[:, -1], -2 * left[:, -2]
-        return left @ self._right[columns].T
+        return self._right[columns] @ left.T if transposed else left @ self._right[columns].T
+
+    def bracket(self, distances: Floats) -> tuple[Floats, Floats]:
+        """Entries of a tile below which a row's pair is surely nearer, and from which it is not."""
+        squares = self.distances.metric.to_squares(distances) / self._scale**2
+        norms, rounding = -2.0 * self._left[:, -1:], (self._left.shape[1] + 6) * 2.0**-23
+        # A pair's bound falls short by at most 2 rounding (|a|² + |b|²), and |b|² ≤ 2|a|² + 2d².
+        surely = squares - 2.1 * rounding * (3 * norms + 2 * squares) - 1e-29
+        is_clipped = min(self._left[:, -1].min(), self._right[:, -1].min()) < -1e29
+        return np.where(is_clipped, -np.inf, surely), squares * (1 + 1e-6) + 1e-29
 
     def candidates(self, count: int) -> tuple[Indices, Floats]:
         bounds, columns = _smallest_entries(self, count, _TILE)
@@ -167,7 +176,7 @@ class _Products:
         return _euclidean(self.distances, rows, columns)
 
 
-def _fast_search(distances: CompleteDistances) -> _Tree | _Products | None:
+def _fast_search(distances: CompleteDistances) -> _Tree | Products | None:
     n_rows, n_columns = distances.shape
     if not isinstance(distances, PointDistances) or not isinstance(distances.left, np.ndarray):
         return None
@@ -176,7 +185,7 @@ def _fast_search(distances: CompleteDistances) -> _Tree | _Products | None:
         return None
     if norm and n_features <= max(np.log2(n_columns) - 8, 4):
         return _Tree(distances, norm)
-    return _Products(distances) if distances.metric.is_euclidean else None
+    return Products(distances) if distances.metric.is_euclidean else None
 
 
 def _euclidean(distances: PointDistances, rows: Indices, columns: Indices) -> Floats:
@@ -185,7 +194,7 @@ def _euclidean(distances: PointDistances, rows: Indices, columns: Indices) -> Fl
 
 
 def _ranked(
-    rows: slice, search: _Tree | _Products, candidates: Indices, k: int
+    rows: slice, search: _Tree | Products, candidates: Indices, k: int
 ) -> tuple[Floats, Indices]:
     columns = candidates[rows]
     owners = np.repeat(np.arange(rows.start, rows.stop), columns.shape[1])
@@ -195,7 +204,7 @@ def _ranked(
 
 
 def _within(
-    rows: slice, distances: CompleteDistances, search: _Tree | _Products | None, radius: float
+    rows: slice, distances: CompleteDistances, search: _Tree | Products | None, radius: float
 ) -> Pairs:
     if search is None:
         tile = distances.tile(rows, ALL)
@@ -213,7 +222,7 @@ def _tile_size(distances: CompleteDistances) -> int:
 
 
 def _smallest_entries(
-    matrix: CompleteDistances | _Products, count: int, size: int
+    matrix: CompleteDistances | Products, count: int, size: int
 ) -> tuple[Floats, Indices]:
     """Visit each tile once; one of a symmetric matrix serves both its rows and its columns."""
     n_rows, n_columns = matrix.shape
@@ -246,7 +255,7 @@ def _smallest_entries(
 
 
 def _smallest_in_tile(
-    item: tuple[slice, slice, Floats, Floats], matrix: CompleteDistances | _Products, count: int
+    item: tuple[slice, slice, Floats, Floats], matrix: CompleteDistances | Products, count: int
 ) -> tuple[tuple[Floats, Indices], tuple[Floats, Indices]]:
     rows, columns, row_bounds, column_bounds = item
     tile = np.ascontiguousarray(matrix.tile(rows, columns))

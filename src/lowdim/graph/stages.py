@@ -73,21 +73,21 @@ def geodesics(graph: Sparse, sources: Any = None, *, method: str = "auto") -> Fl
     ndarray of shape (len(sources), n)
         Infinite between separate pieces.
     """
-    graph = _symmetric(graph)
+    graph = symmetric(graph)
     n = graph.shape[0]
     sources = np.arange(n) if sources is None else _rows(sources, n)
     remedy = "Ask for fewer sources, or stream the rows with lowdim.graph.geodesic_rows."
     check_fits(8 * len(sources) * n, "The matrix of geodesics", remedy, budgeted=False)
     with running():
-        return _Atlas(graph, method).rows(sources, "Geodesics")
+        return Atlas(graph, method).rows(sources, "Geodesics")
 
 
 def geodesic_rows(graph: Sparse, *, method: str = "auto") -> Iterator[Floats]:
     """All rows of `geodesics` in order, in chunks of about 30 MB."""
-    graph = _symmetric(graph)
+    graph = symmetric(graph)
     n = graph.shape[0]
     with running():
-        atlas = _Atlas(graph, method)
+        atlas = Atlas(graph, method)
     for span in spans(n, max(2**22 // n, 64)):
         with running():
             rows = atlas.rows(np.arange(span.start, span.stop), "")
@@ -96,7 +96,7 @@ def geodesic_rows(graph: Sparse, *, method: str = "auto") -> Iterator[Floats]:
 
 def shortest_path(graph: Sparse, source: int, target: int) -> Path:
     """The rows along one geodesic, both ends included, and its length."""
-    graph = _symmetric(graph)
+    graph = symmetric(graph)
     source, target = _rows([source, target], graph.shape[0])
     lengths, next_row = dijkstra(graph, indices=target, return_predecessors=True)
     if np.isinf(lengths[source]):
@@ -110,7 +110,7 @@ def shortest_path(graph: Sparse, source: int, target: int) -> Path:
     return Path(np.array(rows, np.intp), float(lengths[source]))
 
 
-class _Atlas:
+class Atlas:
     """Every piece of a graph, ready to give rows of geodesics in the user's numbering."""
 
     def __init__(self, graph: Sparse, method: str) -> None:
@@ -143,7 +143,7 @@ def _as_rows(block: Array, rows: Indices, order: Indices) -> Floats:
     return np.ascontiguousarray(block[order].T)
 
 
-def _symmetric(graph: Any) -> Sparse:
+def symmetric(graph: Any) -> Sparse:
     if not sparse.issparse(graph):
         raise InputError("Expected a sparse graph, such as lowdim.graph.neighbors(X) returns.")
     edges = checked_graph(graph).tocoo()
