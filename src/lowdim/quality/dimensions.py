@@ -1,0 +1,128 @@
+"""How the misfit falls as a map is given more dimensions, and where it stops falling."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lowdim.arrays import Floats, Indices
+from lowdim.distances.blocks import SMALL, DistanceRows, RowBlocks
+from lowdim.distances.pairs import TableDistances
+from lowdim.errors import check_count
+from lowdim.graph.building import connect
+from lowdim.graph.conformal import conformal_edges, local_scales
+from lowdim.graph.pieces import members
+from lowdim.quality.distance_scores import row_moments, stress
+from lowdim.quality.methods import Method
+from lowdim.quality.residuals import pair_moments, unexplained_share
+from lowdim.quality.spaces import Geodesics, sample_rows, whole_table
+from lowdim.scaling.classical import classical_map
+
+_MOST_REFITTED = 500
+"""Stress needs a search of its own in each dimension, so it gets fewer rows."""
+_LEVEL = 0.6
+"""The curve has levelled off if one more axis leaves over this share of the variance."""
+# Below the first value a fit is good enough to have an elbow; below the second it needs no more.
+_LIMITS = {"residual variance": (0.1, 0.002), "stress": (0.15, 0.025)}
+_OBJECTS_PER_AXIS = 4
+"""With fewer, even random dissimilarities reach a low stress."""
+
+
+@dataclass(frozen=True)
+class DimensionCurve:
+    """The misfit of maps with 1, 2, ... axes."""
+
+    dimensions: Indices
+    values: Floats
+    measure: str
+    """Either "residual variance" or "stress"."""
+    elbow: int | None
+    """The dimension beyond which more axes help little; None if there is no clear one."""
+    sampled: bool
+
+
+def dimension_curve(estimator: Any, X: Any, max_components: int = 8) -> DimensionCurve:
+    """The misfit against the number of dimensions, and its elbow.
+
+    Parameters
+    ----------
+    estimator
+        A method with a neighbour graph gives the residual variance of Isomap on that graph; MDS,
+        Sammon and INDSCAL give stress-1, from one fit for each dimension; any other, such as
+        `lowdim.ClassicalMDS` or PCA, the residual variance of its leading axes.
+    X
+        What its ``fit`` takes. Beyond 2,000 rows, or 500 for stress, a sample is mapped; its
+        geodesics still run through all the points.
+    max_components : int, default 8
+        The last dimension, if there are enough rows.
+
+    Examples
+    --------
+    >>> from lowdim import Isomap, datasets, quality
+    >>> quality.dimension_curve(Isomap(), datasets.swiss_roll(1000).points).elbow
+    2
+    """
+    check_count("max_components", max_components)
+    method = Method.of(estimator, X)
+    most, measure = min(max_components, method.n - 1), "residual variance"
+    with method.running():
+        if method.uses_graph:
+            values, sampled = _geodesic_curve(method, most)
+        else:
+            sample = method.take(
+                sample_rows(method.n, _MOST_REFITTED if method.minimizes_stress else SMALL)
+            )
+            sampled = sample.n < method.n
+            if method.minimizes_stress:
+                measure = "stress"
+                values = np.array([least_stress(sample, n_components=p + 1) for p in range(most)])
+            else:
+                values = _nested_curve(sample, most)
+    elbow = _elbow(values, measure)
+    if elbow and measure == "stress" and method.n <= _OBJECTS_PER_AXIS * elbow:
+        elbow = None
+    return DimensionCurve(np.arange(1, most + 1), values, measure, elbow, sampled)
+
+
+def least_stress(method: Method, **changes: Any) -> float:
+    """Stress-1 of a new fit."""
+    model, points = method.fit(**changes)
+    if hasattr(model, "stress1_"):
+        return model.stress1_
+    ordinal = not method.keywords.get("metric_mds", True)
+    return float(stress(whole_table(method.space), points, ordinal=ordinal, metric="precomputed"))
+
+
+def _elbow(values: Floats, measure: str) -> int | None:
+    good, negligible = _LIMITS[measure]
+    variances = values**2 if measure == "stress" else values
+    levels_off = np.append(variances[1:] > _LEVEL * variances[:-1], False)
+    elbows = np.flatnonzero(((values < good) & levels_off) | (values < negligible))
+    return int(elbows[0]) + 1 if elbows.size else None
+
+
+def _nested_curve(method: Method, most: int) -> Floats:
+    is_limited = "metric" not in method.keywords  # PCA refuses more axes than features
+    points = method.fit(n_components=min(most, method.X.shape[1]) if is_limited else most)[1]
+    points = np.pad(points, [(0, 0), (0, most - points.shape[1])])
+    return unexplained_share(row_moments(method.space, np.ascontiguousarray(points)).sum(axis=0))
+
+
+def _geodesic_curve(method: Method, most: int) -> tuple[Floats, bool]:
+    data, pairs = method.neighbors()
+    bridged = method.keywords.get("disconnected") == "connect"
+    graph = connect(data, pairs, "connect" if bridged else "separate", smallest_piece=3)
+    edges = graph.edges
+    if method.keywords.get("conformal"):
+        edges = conformal_edges(edges, local_scales(graph))
+    geodesics, sample = Geodesics.of(edges), sample_rows(edges.shape[0], SMALL)
+    moments = np.zeros((most, 6))
+    for places in members(graph.labels[sample]):
+        if len(places) > 1:
+            points = sample[places]
+            table = TableDistances.whole(whole_table(geodesics.take(points, points)), True)
+            counts = data.duplicates.counts[points]
+            coordinates = classical_map(table, counts, most).coordinates
+            moments += pair_moments(RowBlocks(DistanceRows(table), ""), coordinates, counts)
+    values = unexplained_share(moments) if moments.any() else np.zeros(most)
+    return values, len(sample) < edges.shape[0]

@@ -1,0 +1,105 @@
+"""How far new points lie off the manifold that a model was fitted on.
+
+A map places any point somewhere, however unlike the training data. A point on the manifold is
+about as near to its neighbours as they are to theirs; the training points show how far that ratio
+can stray.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lowdim.arrays import Floats, Indices
+from lowdim.distances.containers import as_numbers
+from lowdim.distances.inputs import TrainingPoints, TrainingTable, dataset
+from lowdim.distances.pairs import Distances, PointDistances
+from lowdim.errors import InputError
+from lowdim.graph.neighborhoods import mean_distances
+from lowdim.graph.search import Pairs
+from lowdim.quality.spaces import nearest_known, nearest_others, sample_rows
+from lowdim.runners import running
+
+_NEIGHBORS = 5
+_CALIBRATED_ON = 2000
+_LEAST_LIMIT = 1.1
+"""For evenly spaced training points, whose own ratios are all 1."""
+
+
+def off_manifold(model: Any, X_new: Any, *, X: Any = None) -> Floats:
+    """A score for each new row: above 1, it is too far from the training data to be mapped well.
+
+    The score is a row's mean distance to its 5 nearest training points over the same for those
+    points, scaled so that few rows like the training ones reach 1. It is 0 for a training row, and
+    does not depend on the other new rows.
+
+    Parameters
+    ----------
+    model
+        A fitted lowdim estimator that has ``transform``.
+    X_new
+        What its ``transform`` takes.
+    X : optional
+        The training table, for a model of one that keeps none of it: all but Isomap and MDS.
+
+    Examples
+    --------
+    >>> from lowdim import Isomap, datasets, quality
+    >>> model = Isomap().fit(datasets.s_curve(1000).points)
+    >>> quality.off_manifold(model, [[0, 1, 0], [0, 1, 1]]) > 1
+    array([False,  True])
+    """
+    if hasattr(model, "fit"):
+        check_is_fitted(model)
+    if not isinstance(
+        training := getattr(model, "_training", None), TrainingPoints | TrainingTable
+    ):
+        raise InputError(
+            f"Expected a fitted lowdim estimator that has transform; got {type(model).__name__}."
+        )
+    if isinstance(training, TrainingPoints):
+        numbers = as_numbers(X_new)
+        validate_data(model, X_new, reset=False, skip_check_array=True)
+        X_new = numbers
+    with running(model.n_jobs):
+        among = _training_distances(model, X)
+        distances, equals = training.measure(X_new)
+        rows = sample_rows(among.shape[0], _CALIBRATED_ON)
+        own, links = nearest_others(among, rows, _NEIGHBORS), nearest_known(distances, _NEIGHBORS)
+        reached, spacing = np.union1d(own.columns, links.columns), np.zeros(among.shape[0])
+        if reached.size:
+            spacing[reached] = mean_distances(
+                nearest_others(among, reached, _NEIGHBORS), len(reached)
+            )
+    usual = _ratios(own, spacing, len(rows))
+    middle, high = np.quantile(usual[usual < np.inf], [0.5, 0.98]) if len(own.rows) else (1, 1)
+    limit = max(high + (high - middle), _LEAST_LIMIT)
+    return np.where(equals < 0, _ratios(links, spacing, len(equals)) / limit, 0)
+
+
+def _ratios(links: Pairs, spacing: Floats, n: int) -> Floats:
+    """Infinite for a row with no neighbour to compare with."""
+    expected = mean_distances(links._replace(distances=spacing[links.columns]), n)
+    return np.divide(mean_distances(links, n), expected, np.full(n, np.inf), where=expected > 0)
+
+
+def _training_distances(model: Any, X: Any) -> Distances:
+    """Among the model's distinct points."""
+    training = model._training
+    if isinstance(training, TrainingPoints):
+        return PointDistances(training.metric, training.points, training.points)
+    if X is None and hasattr(model, "_data"):
+        return model._data.distances
+    if X is None and (getattr(model, "conformal", True) or not hasattr(type(model), "graph_")):
+        raise InputError(
+            f"This {type(model).__name__} does not keep the distances among its training objects. "
+            "Pass the table that it was fitted on as X."
+        )
+    given, params = (model.graph_, None) if X is None else (X, model.metric_params)
+    data = dataset(given, "precomputed", 2, params, needs=training.needs)
+    if data.n_rows != training.n_features:
+        raise InputError(
+            f"X has {data.n_rows} objects, but the model was fitted on {training.n_features}."
+        )
+    points: Indices = data.duplicates.point_of_row[training.duplicates.first_rows]
+    return data.distances.take(points, points)

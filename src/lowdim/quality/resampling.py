@@ -1,0 +1,154 @@
+"""How far a map's points move when the start, the objects, the variables or the subjects change."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from lowdim.arrays import Floats, Indices
+from lowdim.errors import InputError, check_choice, check_count
+from lowdim.quality.alignment import procrustes
+from lowdim.quality.methods import Method
+from lowdim.quality.spaces import sample_rows
+from lowdim.runners import current_runner
+
+
+@dataclass(frozen=True)
+class Ellipses:
+    """One for each point: whole widths and heights, and degrees anticlockwise."""
+
+    centers: Floats
+    widths: Floats
+    heights: Floats
+    angles: Floats
+
+
+@dataclass(frozen=True)
+class Stability:
+    """Refitted maps, each laid onto ``embedding`` by Procrustes."""
+
+    over: str
+    score: float
+    """1 less their mean disparity: 1 if all have the same shape."""
+    embedding: Floats
+    """The map of ``rows``. It is that of a fitted estimator, or a sample's laid onto it."""
+    spread: Floats
+    """Each point's standard error, in the units of the map."""
+    covariances: Floats
+    """Shape (points, axes, axes)."""
+    sampled: bool
+    rows: Indices
+
+    def ellipses(self, level: float = 0.95, axes: tuple[int, int] = (0, 1)) -> Ellipses:
+        """Regions that hold this share of each point's positions, if those are normal."""
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise InputError(f"level must be between 0 and 1, such as 0.95; got {level!r}.")
+        n_axes = self.embedding.shape[1]
+        chosen = [axis for axis in axes if isinstance(axis, Integral) and 0 <= axis < n_axes]
+        if len(axes) != 2 or len(set(chosen)) != 2:
+            raise InputError(f"axes must be two of the map's {n_axes}, counted from 0; got {axes}.")
+        variances, directions = np.linalg.eigh(self.covariances[:, chosen][:, :, chosen])
+        heights, widths = 2 * np.sqrt(-2 * np.log1p(-level) * np.maximum(variances.T, 0))
+        angles = np.degrees(np.arctan2(directions[:, 1, 1], directions[:, 0, 1])) % 180
+        return Ellipses(self.embedding[:, chosen], widths, heights, angles)
+
+
+def stability(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    over: str = "auto",
+    n_resamples: int = 20,
+    max_rows: int | None = 2000,
+) -> Stability:
+    """Refit many times, and measure how much the map and each of its points change.
+
+    Parameters
+    ----------
+    estimator
+        Any with ``n_components`` and ``fit_transform``.
+    X, y
+        What its ``fit`` takes. X may also be a stack of subjects' tables for a method that takes
+        one table, which then gets their mean.
+    over : {"auto", "restarts", "objects", "variables", "subjects"}
+        Single random starts; a jackknife that leaves out each of ``n_resamples`` groups of
+        objects; or a bootstrap of X's columns or of its tables. "auto" is "subjects" for a stack,
+        and otherwise "objects".
+    n_resamples : int, default 20
+        At least 3.
+    max_rows : int or None, default 2,000
+        Work on a sample of this many objects, whose map is less stable than that of all.
+    """
+    check_choice("over", over, ["auto", "restarts", "objects", "variables", "subjects"])
+    check_count("n_resamples", n_resamples)
+    if n_resamples < 3:
+        raise InputError(f"n_resamples must be at least 3; got {n_resamples}.")
+    method = Method.of(estimator, X, y)
+    over = over if over != "auto" else "subjects" if method.has_stack else "objects"
+    _check_possible(method, over)
+    with method.running():
+        rows = np.arange(method.n) if method.has_graph else sample_rows(method.n, max_rows)
+        sample = method.take(rows)
+        model, embedding = _reference(method, sample, rows)
+        # A number of neighbours that was left to be chosen is chosen once.
+        fixed = {"n_neighbors": k} if (k := getattr(model, "n_neighbors_", None)) else {}
+        count = min(n_resamples, sample.n) if over == "objects" else n_resamples
+        refits = current_runner().map(
+            _refit, range(count), count, sample, over, fixed, embedding, stage="Resampling"
+        )
+        maps, disparities = map(np.array, zip(*refits, strict=True))
+
+    shifts = np.nan_to_num(maps - np.nanmean(maps, axis=0))
+    # Jackknife fits share nearly all their objects, so they differ far less than fresh samples.
+    factor = (count - 2) / (count - 1) if over == "objects" else 1 / (count - 1)
+    covariances = factor * np.einsum("rpi,rpj->pij", shifts, shifts)
+    spread, score = np.sqrt(np.einsum("pii->p", covariances)), float(1 - disparities.mean())
+    return Stability(over, score, embedding, spread, covariances, sample.n < method.n, rows)
+
+
+def _check_possible(method: Method, over: str) -> None:
+    if over == "restarts" and not method.minimizes_stress:
+        raise InputError(
+            f"{type(method.estimator).__name__} has no random start. Use over='objects'."
+        )
+    if over == "variables" and (method.metric == "precomputed" or method.X.shape[1] < 2):
+        raise InputError("over='variables' needs points with several columns. Use over='objects'.")
+    if over == "subjects" and not (method.has_stack and len(method.X) > 1):
+        raise InputError("over='subjects' needs a stack of two or more tables. Use over='objects'.")
+    if over == "objects" and method.n < 4:
+        raise InputError(f"Leaving objects out needs at least 4 of them; got {method.n}.")
+
+
+def _reference(method: Method, sample: Method, rows: Indices) -> tuple[Any, Floats]:
+    fitted = method.fitted_map
+    if fitted is not None and sample.n == method.n:
+        return method.estimator, fitted.copy()
+    model, embedding = sample.fit()
+    return model, embedding if fitted is None else procrustes(fitted[rows], embedding).aligned
+
+
+def _refit(
+    number: int, count: int, method: Method, over: str, changes: dict[str, Any], reference: Floats
+) -> tuple[Floats, float]:
+    """One map, with NaN for the objects that it leaves out, and its disparity."""
+    random, kept = np.random.default_rng([number, 1]), np.arange(method.n)
+    if over == "restarts":
+        changes = {"init": "random", "n_init": 1, "random_state": number}
+    elif over == "objects":
+        kept = np.flatnonzero(np.random.default_rng(0).permutation(method.n) % count != number)
+        method = method.take(kept)
+        if changes:
+            changes = {"n_neighbors": min(changes["n_neighbors"], method.n - 1)}
+            if method.has_graph:  # some rows have lost a stored neighbour
+                changes = {"n_neighbors": None}
+    elif over == "variables":
+        columns = random.integers(method.X.shape[1], size=method.X.shape[1])
+        method = replace(method, X=method.X[:, columns])
+    else:
+        method = replace(method, X=method.X[random.integers(len(method.X), size=len(method.X))])
+    alignment = procrustes(reference[kept], method.fit(verbose=0, **changes)[1])
+    positions = np.full(reference.shape, np.nan)
+    positions[kept] = alignment.aligned
+    return positions, alignment.disparity

@@ -1,0 +1,75 @@
+"""What the directions of a map mean: outside variables, each regressed on the coordinates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import betainc
+
+from lowdim.arrays import Floats
+from lowdim.errors import InputError
+from lowdim.quality.spaces import map_points
+
+
+@dataclass(frozen=True)
+class VariableFits:
+    """One entry, or row, for each variable."""
+
+    names: list[str]
+    directions: Floats
+    """The unit vector on the map along which the variable rises fastest."""
+    r_squared: Floats
+    p_values: Floats
+    """From the F test. They mean little for a variable from which the map was made."""
+
+
+def fit_variables(Y: Any, variables: Any) -> VariableFits:
+    """Regress each variable on the map Y, to name its directions.
+
+    ``variables`` is a data frame, a dict of columns or an array, with one row for each of Y. Rows
+    where a variable is NaN are left out of its fit. One that is constant, or has too few values to
+    test, gets a direction of zeros, an r² of 0 and a p-value of 1.
+    """
+    points, columns = map_points(Y), _columns(variables)
+    fits = [_fit(points, _numbers(name, column, len(points))) for name, column in columns]
+    directions = np.reshape([fit[0] for fit in fits], (len(fits), points.shape[1]))
+    r_squared, p_values = np.reshape([fit[1:] for fit in fits], (len(fits), 2)).T
+    return VariableFits([name for name, _ in columns], directions, r_squared, p_values)
+
+
+def _columns(variables: Any) -> list[tuple[str, Any]]:
+    if isinstance(variables, Mapping) or hasattr(variables, "columns"):
+        return [(str(name), column) for name, column in variables.items()]
+    table = np.asanyarray(variables)
+    if table.ndim not in (1, 2):
+        raise InputError(f"variables must be a column or a table; got shape {table.shape}.")
+    if table.ndim == 1:
+        return [(str(getattr(variables, "name", None) or "x0"), variables)]
+    return [(f"x{number}", column) for number, column in enumerate(table.T)]
+
+
+def _numbers(name: str, column: Any, n: int) -> Floats:
+    try:
+        values = np.ma.filled(np.ma.asarray(column, np.float64), np.nan)
+    except (ValueError, TypeError):
+        raise InputError(f"Variable {name!r} is not numeric. Code it, or leave it out.") from None
+    if values.shape != (n,):
+        raise InputError(f"Variable {name!r} has shape {values.shape}, but the map has {n} rows.")
+    if np.isinf(values).any():
+        raise InputError(f"Variable {name!r} is infinite in row {np.isinf(values).argmax()}.")
+    return values
+
+
+def _fit(points: Floats, values: Floats) -> tuple[Floats, float, float]:
+    known, nothing = ~np.isnan(values), (np.zeros(points.shape[1]), 0.0, 1.0)
+    points, values = points[known], values[known]
+    if not known.any() or not np.ptp(values):
+        return nothing
+    points, values = points - points.mean(axis=0), (values - values.mean()) / np.ptp(values)
+    slopes, _, rank, _ = np.linalg.lstsq(points, values)
+    if len(values) <= rank + 1 or not slopes.any():
+        return nothing
+    unexplained = min(float(np.sum((values - points @ slopes) ** 2) / np.sum(values**2)), 1.0)
+    p_value = float(betainc((len(values) - rank - 1) / 2, rank / 2, unexplained))
+    return slopes / np.linalg.norm(slopes), 1 - unexplained, p_value
