@@ -7,7 +7,7 @@ from lowdim.config import config_context, get_config, set_config
 from lowdim.errors import InputError, LowdimError, LowdimWarning, TooLargeError
 
 if TYPE_CHECKING:
-    from lowdim import datasets, distances, graph, matlab, plot
+    from lowdim import datasets, distances, graph, matlab, plot, quality
     from lowdim.estimators.classical import ClassicalMDS
     from lowdim.estimators.eigenmaps import SpectralEmbedding
     from lowdim.estimators.indscal import INDSCAL
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         NeighborhoodPreservingEmbedding,
     )
     from lowdim.io import read
+    from lowdim.reports import report
 
 __all__ = [
     "INDSCAL",
@@ -41,7 +42,9 @@ __all__ = [
     "graph",
     "matlab",
     "plot",
+    "quality",
     "read",
+    "report",
     "set_config",
 ]
 
@@ -56,6 +59,7 @@ _HOMES = {
     "Sammon": "estimators.mds",
     "SpectralEmbedding": "estimators.eigenmaps",
     "read": "io",
+    "report": "reports",
 }
 
 

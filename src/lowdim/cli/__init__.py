@@ -1,11 +1,14 @@
 """The command line. Numerical libraries are imported inside commands, so that help is quick."""
 
+import sys
 from collections.abc import Callable, Sequence
 
 from cyclopts import App, Parameter
 
 from lowdim.cli import graph_methods, scaling_methods, spectral_methods
+from lowdim.cli.compare import compare
 from lowdim.cli.demo import demo
+from lowdim.cli.invocation import record_command
 from lowdim.cli.process import run_app
 
 app = App(
@@ -18,6 +21,7 @@ _COMMANDS: list[Callable[..., None]] = [
     graph_methods.isomap,
     *spectral_methods.COMMANDS,
     *scaling_methods.COMMANDS,
+    compare,
     demo,
 ]
 for _place, _command in enumerate(_COMMANDS):
@@ -25,4 +29,5 @@ for _place, _command in enumerate(_COMMANDS):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    record_command(sys.argv[1:] if arguments is None else arguments)
     return run_app(app, arguments)

@@ -39,6 +39,9 @@ class Job:
             raise InputError("--json uses standard output, so the coordinates need a file: add -o.")
         if writing.plot and writing.plot.suffix.lower() not in _PICTURE_TYPES:
             raise InputError(f"--plot must end in {', '.join(_PICTURE_TYPES)}; got {writing.plot}.")
+        if writing.report and writing.report.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"--report must end in .html; got {writing.report}.")
+        other_outputs = [writing.report, *other_outputs]
         check_count("--threads", options.running.threads, optional=True)
         io.check_coordinates_path(writing.output)
         io.check_outputs(
@@ -59,6 +62,10 @@ class Job:
                 else f"Read {self.data.description}. Give one table, or use lowdim indscal."
             )
         self._color = self.data.column(writing.color) if writing.color else None
+        if writing.diagnoses:
+            from lowdim.cli.diagnosing import check_request
+
+            check_request(self.data, writing)
         self.tell(f"Read {self.data.description}")
         if writing.color in (self.data.columns or ()):
             self.tell(f"The column {writing.color!r} is fitted too; --drop would leave it out.")
@@ -130,6 +137,11 @@ class Job:
         for name, value in summary.items():
             if value is not None:
                 self.tell(f"  {name.replace('_', ' ')}: {_shown(value)}".replace(" \n", "\n"))
+        if writing.diagnoses:
+            from lowdim.cli.diagnosing import diagnose
+
+            with self.settings():
+                summary = summary | diagnose(model, self.data, writing, self.tell)
         if writing.json:
             about = {"method": type(model).__name__, "input": self.data.description}
             sizes = {"points": n_points, "dimensions": n_dims, "seconds": self._seconds}

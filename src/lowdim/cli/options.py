@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Group, Parameter
 
@@ -76,6 +76,12 @@ class OutputOptions:
         standard output.
     plot
         Draw the map in this .png, .svg or .pdf file.
+    report
+        Write a verdict on the map, the map itself and figures of its fit to this .html file.
+    stability
+        Refit many times, for confidence ellipses and, in MDS, a permutation test of the stress.
+    resample
+        What --stability, which this implies, varies between refits. By default it suits the input.
     color
         The column that colours the picture.
     json
@@ -84,8 +90,15 @@ class OutputOptions:
 
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
     plot: Path | None = None
+    report: Path | None = None
+    stability: bool = False
+    resample: Literal["objects", "variables", "subjects", "restarts"] | None = None
     color: str | None = None
     json: bool = False
+
+    @property
+    def diagnoses(self) -> bool:
+        return bool(self.report or self.stability or self.resample)
 
 
 @dataclass(frozen=True, kw_only=True)

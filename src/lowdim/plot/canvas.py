@@ -13,6 +13,8 @@ from lowdim.plot.text import shortened, text_style
 
 RASTER_FROM = 4000
 """With more marks than this, SVG and PDF hold them as an image, and stay small."""
+ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 0.98), "ncols": 3}
+"""The place of a legend that would cover something wherever it stood inside."""
 
 
 def new_figure(size: tuple[float, float] | None = None) -> Figure:
@@ -58,6 +60,18 @@ def _frame_in_space(ax: Any, points: Floats, word: str) -> None:
     ax.grid(False)
     ax.tick_params(labelsize="small", pad=0)
     ax.set_box_aspect(spans, zoom=0.88)  # leaves room for the titles, which layout ignores
+
+
+def look_along_folds(ax: Any, points: Floats) -> None:
+    """Turn 3-D axes to where the points cover least, which shows a sheet edge on."""
+    if ax.name != "3d":
+        return
+    sample = points[some_rows(len(points), 2000)]
+    cells = (20 * (sample - sample.min(axis=0)) / (np.ptp(sample, axis=0) + 1e-300)).astype(int)
+    covered = [len(np.unique(np.delete(cells, axis, 1), axis=0)) for axis in range(3)]
+    if min(covered) < 0.7 * max(covered):
+        ax.view_init(*[(12, -14), (12, -76), (62, -76)][np.argmin(covered)])
+        ax.set_box_aspect(ax.get_box_aspect(), zoom=1)  # seen end on, the box needs less room
 
 
 def settle(ax: Any) -> float:

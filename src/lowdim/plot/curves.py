@@ -33,7 +33,10 @@ def dimension_curves(
     key, ring = {}, []
     for number, (name, curve) in enumerate(curves.items()):
         values = canvas.checked_points(getattr(curve, "values", curve), name)[:, 0]
-        look = {"color": colors.class_look(number)[0], "marker": _MARKERS[number % len(_MARKERS)]}
+        look: dict[str, Any] = {
+            "color": colors.class_look(number)[0],
+            "marker": _MARKERS[number % len(_MARKERS)],
+        }
         look |= {"zorder": 3 - number / len(curves), "markersize": 5, "clip_on": False}
         key[name] = axes.plot(np.arange(len(values)) + 1, values, **look)[0]
         if elbow := getattr(curve, "elbow", None):

@@ -24,7 +24,7 @@ def draw_dots(
     """Draw points no larger than ``size``, and smaller the more there are."""
     rows = _visible_rows(points)
     style = {
-        "s": max(min(20_000 / len(points), size), 0.8),
+        "s": max(min(20_000 / len(points), size), 1.4),
         "linewidths": 0,
         "rasterized": len(rows) > canvas.RASTER_FROM,
         **({"depthshade": False} if points.shape[1] == 3 else {"zorder": 2}),

@@ -94,7 +94,7 @@ def point_stress(
     axes.set_ylim(len(worst) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     even = axes.axvline(100 / len(values), color="black", linestyle="--", linewidth=1)
-    canvas.legend(axes, [even], ["Equal shares"], loc="lower left", bbox_to_anchor=(0, 0.98))
+    canvas.legend(axes, [even], ["Equal shares"], **canvas.ABOVE)
     return axes
 
 
@@ -142,8 +142,7 @@ def permutations(observed: float, shuffled: ArrayLike, *, ax: Axes | None = None
     bars = axes.hist(values, np.histogram_bin_edges([observed, *values], 40), color="0.7")[2]
     line = axes.axvline(observed, color=colors.RED, linewidth=2)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
-    canvas.legend(axes, [line, bars[0]], ["The data", "Shuffled"], ncols=2, **above)
+    canvas.legend(axes, [line, bars[0]], ["The data", "Shuffled"], **canvas.ABOVE)
     return axes
 
 

@@ -49,6 +49,7 @@ def neighbor_graph(
             "points, such as lowdim.graph.neighbors(X) returns."
         )
     axes, places = canvas.map_axes(ax, places, axis_name)
+    canvas.look_along_folds(axes, places)
     edges = sparse.coo_array(graph)
     keys = np.minimum(edges.row, edges.col, dtype=np.int64) * len(places)
     keys = np.unique(keys + np.maximum(edges.row, edges.col))
@@ -59,15 +60,15 @@ def neighbor_graph(
     key = {}
     if marked is not None and np.size(marked):
         jumps = np.asarray(marked, np.intp).reshape(-1, 2)
-        key["Short circuit"] = _segments(axes, places, jumps, color=colors.RED, zorder=4)
+        look = {"color": colors.RED, "linewidth": 1.5 if len(jumps) < 30 else 0.6, "zorder": 4}
+        key["Short circuit"] = _segments(axes, places, jumps, **look)
     if ends is not None:
         route = places[shortest_path(graph, *ends).rows]
         straight = {"color": "black", "linestyle": "--", "marker": "o", "zorder": 6}
         key["Straight line"] = axes.plot(*route[[0, -1]].T, **straight)[0]
         key["Geodesic"] = axes.plot(*route.T, color=colors.ORANGE, linewidth=2.5, zorder=5)[0]
     if key:
-        above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
-        canvas.legend(axes, list(key.values()), list(key), ncols=3, **above)
+        canvas.legend(axes, list(key.values()), list(key), **canvas.ABOVE)
     return axes
 
 

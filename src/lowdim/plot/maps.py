@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
-from lowdim.arrays import Floats
 from lowdim.errors import InputError
 from lowdim.plot import canvas, colors
 from lowdim.plot.dots import color_key, draw_dots
@@ -82,7 +81,7 @@ def data_and_map(
         For the data, usually with ``projection="3d"``, and for the map.
     """
     mapped = canvas.checked_points(coordinates)
-    points = X if issparse(X) else canvas.checked_points(X, "X")
+    points: Any = X if issparse(X) else canvas.checked_points(X, "X")
     canvas.check_lengths(len(mapped), X=range(points.shape[0]), color=color)
     word = "Feature" if points.shape[1] <= 3 else "Component"
     if points.shape[1] > 3:
@@ -98,14 +97,6 @@ def data_and_map(
     if color is None:
         color, color_name = mapped[:, 0], "Dimension 1"
     left, points = canvas.map_axes(ax[0], points, word)
-    if left.name == "3d":
-        _look_along_the_plainest_axis(left, points, mapped[:, 0])
+    canvas.look_along_folds(left, points)
     draw_dots(left, points, colors.coloring(color, color_name), size=min(30, 9000 / len(points)))
     return left, embedding(mapped, color, color_name=color_name, ax=ax[1])
-
-
-def _look_along_the_plainest_axis(ax: Any, points: Floats, along: Floats) -> None:
-    """Folds show from the direction in which the map's first axis changes least."""
-    slices = np.array_split(points[np.argsort(along)], min(20, len(points)))
-    kept = sum(len(part) * part.var(axis=0) for part in slices) / (points.var(axis=0) + 1e-300)
-    ax.view_init(*[(12, -14), (12, -76), (62, -76)][np.argmax(kept)])

@@ -113,7 +113,7 @@ def _map(
     if ax is not None and ax.name == "3d":
         raise InputError("Arrows, ellipses and hulls are drawn on flat axes, not on 3-D ones.")
     if ax is None or not ax.collections:
-        color = classes and pd.Categorical.from_codes(classes.codes, classes.names)
+        color = pd.Categorical.from_codes(classes.codes, classes.names) if classes else None
         ax = embedding(coordinates, color, ax=ax)
     return ax, np.pad(canvas.checked_points(coordinates), [(0, 0), (0, 1)])[:, :2]
 

@@ -1,0 +1,119 @@
+"""Several methods on one input."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+from lowdim.cli.options import METHOD, Common, Dims, Input, OutputOptions
+from lowdim.cli.spectral_methods import Neighbors, Radius
+from lowdim.errors import check_choice, check_count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Showing:
+    """
+    Parameters
+    ----------
+    report
+        Write the scores and the maps to this .html file.
+    plot
+        Draw the maps side by side in this .png, .svg or .pdf file.
+    color
+        The column that colours the maps.
+    json
+        Print the scores as JSON instead of a table.
+    """
+
+    report: Path | None = None
+    plot: Path | None = None
+    color: str | None = None
+    json: bool = False
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Options(Common):
+    writing: Annotated[Showing, Parameter(name="*", group=Group("Output", sort_key=2))] = Showing()  # type: ignore[assignment]
+
+
+_DEFAULTS = Options()
+
+
+def compare(
+    inputs: Input,
+    /,
+    *,
+    dims: Dims = 2,
+    neighbors: Neighbors = None,
+    radius: Radius = None,
+    methods: Annotated[str, Parameter(group=METHOD)] = "pca,mds,isomap,lle,lpp,eigenmaps",
+    max_points: Annotated[int, Parameter(group=METHOD)] = 5000,
+    options: Options = _DEFAULTS,
+) -> None:
+    """Run several methods with the same neighbours, and set their maps and scores side by side.
+
+    Parameters
+    ----------
+    methods
+        Which to run, separated by commas.
+    max_points
+        Of a larger input, compare the methods on a random sample of this size.
+    """
+    import json
+
+    from lowdim import io
+    from lowdim.cli.diagnosing import spoken
+    from lowdim.cli.invocation import command
+    from lowdim.cli.job import Job
+    from lowdim.plot.canvas import some_rows
+    from lowdim.reports import comparison
+    from lowdim.reports.material import Material
+
+    names = list(dict.fromkeys(name.strip().lower() for name in methods.split(",")))
+    for name in names:
+        check_choice("--methods", name, comparison.METHODS)
+    check_count("--dims", dims)
+    check_count("--max-points", max_points)
+    showing = options.writing
+    writing = OutputOptions(report=showing.report, plot=showing.plot, color=showing.color)
+    job = Job(
+        inputs,
+        Common(
+            comparing=options.comparing,
+            writing=writing,
+            reading=options.reading,
+            running=options.running,
+        ),
+    )
+    material = Material.from_file(job.data, showing.color)
+    if (n := job.data.values.shape[0]) > max_points:
+        sampled = f"compared on a sample of {max_points:,} of the {n:,} points"
+        job.tell(f"The methods are {sampled}; --max-points changes that.")
+        material = material.take(some_rows(n, max_points), is_points=job.data.kind == "points")
+        material = replace(material, description=f"{material.description}; {sampled}")
+    with job.settings():
+        metric = options.comparing.keywords(job.data.kind)
+        result = comparison.compare(material, names, dims, neighbors, radius, metric)
+        if showing.plot:
+            with io.replacing(showing.plot) as draft:
+                result.panels().savefig(draft, dpi=150)
+        if showing.report:
+            result.write(showing.report, command())
+        verdict = result.verdict()
+    if showing.json:
+        scores = {name: entry.scores for name, entry in result.entries.items()}
+        about = {"points": min(n, max_points), "neighbors": result.n_neighbors}
+        print(json.dumps(about | {"methods": scores, "left_out": result.failures}, indent=2))
+    else:
+        print(_aligned(result.table()))
+    job.tell(spoken(verdict, showing.report))
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        for name, *cells in rows
+    )

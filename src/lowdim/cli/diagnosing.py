@@ -1,0 +1,61 @@
+"""What ``--report`` and ``--stability`` add to a command."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from lowdim import io
+from lowdim.cli.invocation import command
+from lowdim.cli.options import OutputOptions
+from lowdim.errors import InputError, warn
+from lowdim.plot.colors import coloring
+from lowdim.reports.diagnosis import Diagnosis
+from lowdim.reports.material import Material
+from lowdim.reports.single import write_report
+from lowdim.reports.verdict import Verdict
+
+
+def check_request(data: io.Data, writing: OutputOptions) -> None:
+    """Refuse before the fit what could not be done after it."""
+    if writing.color and (writing.plot or writing.report):
+        coloring(data.column(writing.color), writing.color)
+    if writing.resample == "variables" and data.kind != "points":
+        raise InputError("A table of distances has no variables. Use --resample objects.")
+    if writing.resample == "subjects" and not data.subjects:
+        raise InputError("--resample subjects needs a table for each subject, and lowdim indscal.")
+
+
+def diagnose(
+    model: Any, data: io.Data, writing: OutputOptions, tell: Callable[[str], None]
+) -> dict[str, Any]:
+    """Tell the findings, and return them for ``--json``."""
+    resampling = writing.resample or ("auto" if writing.stability else None)
+    found = Diagnosis(model, Material.from_file(data, writing.color), resampling)
+    results: dict[str, Any] = {}
+    if resampling:
+        if stability := found.stability:
+            results |= {"stability": stability.score, "stability_over": stability.over}
+            tell(
+                f"  stability over {stability.over}: {stability.score:.4g}{sample_note(stability)}"
+            )
+        if test := found.permutations:
+            results["permutation_p"] = test.p_value
+            tell(f"  permutation test: p = {test.p_value:.2g}{sample_note(test)}")
+        for name, reason in found.skipped.items():
+            warn(f"Not measured: {name}. {reason}")
+    if writing.report:
+        verdict = write_report(found, writing.report, command())
+        tell(spoken(verdict, writing.report))
+        results["verdict"] = asdict(verdict)
+    return results
+
+
+def spoken(verdict: Verdict, report: Path | None) -> str:
+    lines = [*verdict.findings, *(f"Next: {advice}" for advice in verdict.advice)]
+    wrote = f"\nThe report is in {report}." if report else ""
+    return "\n  ".join([f"{verdict.headline}.", *lines]) + wrote
+
+
+def sample_note(result: Any) -> str:
+    return " (from a sample)" if result.sampled else ""

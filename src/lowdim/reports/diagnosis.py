@@ -1,0 +1,262 @@
+"""Every measurement that applies to a map. One that the data does not allow is listed, with why."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from lowdim import graph, quality
+from lowdim.arrays import Array, Floats, Sparse
+from lowdim.errors import LowdimError, LowdimWarning
+from lowdim.estimators.classical import ClassicalMDS
+from lowdim.estimators.indscal import INDSCAL
+from lowdim.estimators.isomap import Isomap
+from lowdim.estimators.mds import MDS
+from lowdim.graph.pieces import members
+from lowdim.plot.canvas import some_rows
+from lowdim.plot.colors import Classes, coloring
+from lowdim.quality.methods import Method
+from lowdim.reports import methods
+from lowdim.reports.material import Material
+
+QUICK_STABILITY = 40
+"""Up to this many objects, a map of least stress is resampled without being asked."""
+_MOST_RANKED = 10_000
+_MOST_FOR_OTHER_METHODS = 5000
+_FEWEST_FOR_A_MANIFOLD = 100
+
+
+def neighborhood_size(n: int) -> int:
+    return int(np.clip(n // 5, 1, 10))
+
+
+@dataclass(eq=False)
+class Diagnosis:
+    """Each measurement is made when first read, and is None where it does not apply."""
+
+    model: Any
+    material: Material
+    resampling: str | None = None
+    """What `lowdim.quality.stability` is asked to resample."""
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    def measured(self, name: str, measure: Callable[..., Any], *given: Any, **how: Any) -> Any:
+        if self.is_empty:
+            return None
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", LowdimWarning)  # the fit itself has given them
+                return measure(*given, **how)
+        except LowdimError as error:
+            self.skipped[name] = str(error)
+            return None
+
+    def _refitted(self, name: str, measure: Callable[..., Any], **how: Any) -> Any:
+        return self.measured(name, measure, self.model, self.material.values, **how)
+
+    def _scored(self, name: str, score: Callable[..., Any], **how: Any) -> Any:
+        X, keywords = self.reference.X, self.reference.keywords
+        return self.measured(name, score, X, self.coordinates, **keywords, **how)
+
+    def _scored_as_fitted(self, name: str, score: Callable[..., Any], **how: Any) -> Any:
+        """Against the distances that the method set out to keep."""
+        if isinstance(self.model, Isomap):
+            how["metric"] = "precomputed"
+            return self.measured(name, score, self.graph, self.coordinates, **how)
+        return self._scored(name, score, **how) if self.keeps_distances else None
+
+    @property
+    def coordinates(self) -> Floats:
+        return self.model.embedding_
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.coordinates.any()
+
+    @property
+    def keeps_distances(self) -> bool:
+        return isinstance(self.model, Isomap | ClassicalMDS | MDS | INDSCAL)
+
+    @property
+    def pieces(self) -> Array:
+        return getattr(self.model, "component_labels_", np.zeros(len(self.coordinates), np.intp))
+
+    @cached_property
+    def reference(self) -> methods.Reference:
+        return methods.reference(self.model, self.material.values)
+
+    @cached_property
+    def graph(self) -> Sparse | None:
+        if isinstance(self.model, Isomap):
+            return self.model.graph_
+        if not methods.follows_neighbors(self.model):
+            return None
+        rule = {"n_neighbors": methods.neighbor_count(self.model), "radius": self.model.radius}
+        how = rule | self.reference.keywords
+        return self.measured("the graph", graph.neighbors, self.reference.X, **how)
+
+    @cached_property
+    def misfit(self) -> tuple[str, float] | None:
+        """The name and value of the method's own measure."""
+        if methods.fits_stress(self.model):
+            return "stress-1", self.model.stress1_
+        if isinstance(self.model, Isomap):
+            return "residual variance", self.model.residual_variance_[-1]
+        score = self._scored_as_fitted("residual variance", quality.residual_variance)
+        return None if score is None else ("residual variance", score)
+
+    @cached_property
+    def trustworthiness(self) -> "quality.Score | None":
+        return self._ranked("trustworthiness", quality.trustworthiness)
+
+    @cached_property
+    def continuity(self) -> "quality.Score | None":
+        return self._ranked("continuity", quality.continuity)
+
+    def _ranked(self, name: str, score: Callable[..., Any]) -> Any:
+        k = neighborhood_size(len(self.coordinates))
+        return self._scored(name, score, n_neighbors=k, max_rows=_MOST_RANKED)
+
+    @cached_property
+    def rnx(self) -> "quality.RnxCurve | None":
+        return self._scored("the R_NX curve", quality.rnx_curve)
+
+    @cached_property
+    def pairs(self) -> "quality.DistancePairs | None":
+        return self._scored_as_fitted("the Shepard diagram", quality.distance_pairs)
+
+    @cached_property
+    def point_stress(self) -> Floats | None:
+        """Each row's share of the misfit in distances; NaN outside a sample."""
+        if isinstance(self.model, MDS):
+            return None if self.is_empty else self.model.point_stress_
+        ordinal = not getattr(self.model, "metric_mds", True)
+        score = self._scored_as_fitted("stress by point", quality.stress, ordinal=ordinal)
+        if score is None:
+            return None
+        # A row's own stress is relative to its sum of squared distances within its piece.
+        errors = score.per_point**2
+        scored = np.flatnonzero(np.isfinite(errors))
+        for rows in (scored[places] for places in members(self.pieces[scored]) if len(places)):
+            squares = ((self.coordinates[rows] - self.coordinates[rows].mean(axis=0)) ** 2).sum(1)
+            errors[rows] *= len(rows) * squares + squares.sum()
+        return errors / (np.nansum(errors) or 1)
+
+    @cached_property
+    def curves(self) -> dict[str, "quality.DimensionCurve"]:
+        """Misfit against dimension, by method. The first speaks for this map."""
+        model, curves = self.model, {}
+        most = max(self.coordinates.shape[1] + 2, 6 if methods.fits_stress(model) else 8)
+        if self.keeps_distances or methods.follows_neighbors(model):
+            name = "Isomap" if methods.follows_neighbors(model) else methods.method_name(model)
+            curve = self._refitted("the dimension", quality.dimension_curve, max_components=most)
+            if curve is None:
+                return {}
+            curves[name] = curve
+        for other in self._other_methods():
+            name = methods.method_name(other)
+            if curve := self.measured(f"{name}'s curve", self._curve_of_sample, other, most):
+                curves[name] = curve
+        return curves
+
+    def _other_methods(self) -> Iterator[Any]:
+        model, (X, keywords) = self.model, self.reference
+        is_table = keywords["metric"] == "precomputed"
+        if is_table and (issparse(X) or np.isnan(X).any()):
+            return
+        if len(self.coordinates) >= _FEWEST_FOR_A_MANIFOLD and not methods.follows_neighbors(model):
+            yield Isomap(**keywords)
+        if not (isinstance(model, ClassicalMDS) or methods.fits_stress(model)):
+            yield ClassicalMDS(**keywords)
+
+    def _curve_of_sample(self, estimator: Any, most: int) -> "quality.DimensionCurve":
+        whole = Method.of(estimator, self.reference.X)
+        sample = whole.take(some_rows(whole.n, _MOST_FOR_OTHER_METHODS))
+        return quality.dimension_curve(estimator, sample.X, most)
+
+    @cached_property
+    def intrinsic(self) -> "quality.IntrinsicDimension | None":
+        if len(self.coordinates) < _FEWEST_FOR_A_MANIFOLD:
+            return None
+        X, how = self.reference.X, self.reference.keywords
+        return self.measured("the local dimension", quality.intrinsic_dimension, X, **how)
+
+    @cached_property
+    def short_circuits(self) -> "quality.ShortCircuits | None":
+        if not methods.follows_neighbors(self.model):
+            return None
+        return self._refitted("short circuits", quality.short_circuits)
+
+    @cached_property
+    def data_clusters(self) -> "quality.ClusterTendency | None":
+        is_unrolled = hasattr(self.model, "component_labels_")
+        if not is_unrolled or len(self.coordinates) < _FEWEST_FOR_A_MANIFOLD:
+            return None
+        X, how = self.reference.X, self.reference.keywords
+        return self.measured("clusters in the data", quality.cluster_tendency, X, **how)
+
+    @cached_property
+    def map_clusters(self) -> "quality.MapClusters | None":
+        return self.measured("clusters on the map", quality.map_clusters, self.coordinates)
+
+    @cached_property
+    def variables(self) -> "quality.VariableFits | None":
+        columns = {
+            name: column
+            for name, column in self.material.columns.items()
+            if column.dtype.kind in "iuf" and not _names_classes(column)
+        }
+        if not columns:
+            return None
+        return self.measured("the axes' meaning", quality.fit_variables, self.coordinates, columns)
+
+    def axis_meanings(self) -> dict[int, tuple[str, float]]:
+        """For each of the first axes that follows a column closely: its name and correlation."""
+        if not (fits := self.variables):
+            return {}
+        names = [name for name, p in zip(fits.names, fits.p_values, strict=True) if p < 0.01]
+        columns = pd.DataFrame({name: self.material.columns[name] for name in names}, dtype=float)
+        meanings = {}
+        for number, axis in enumerate(self.coordinates.T[:3]):
+            with np.errstate(invalid="ignore", divide="ignore"):
+                r = columns.corrwith(pd.Series(axis))
+            if (r**2 >= 0.6).any():
+                meanings[number] = r.abs().idxmax(), r[r.abs().idxmax()]
+        return meanings
+
+    @property
+    def _is_resampled(self) -> bool:
+        is_quick = isinstance(self.model, MDS) and len(self.coordinates) <= QUICK_STABILITY
+        return self.resampling is not None or is_quick
+
+    @cached_property
+    def stability(self) -> "quality.Stability | None":
+        if not self._is_resampled:
+            return None
+        return self._refitted("stability", quality.stability, over=self.resampling or "auto")
+
+    @cached_property
+    def permutations(self) -> "quality.PermutationTest | None":
+        if not (self._is_resampled and methods.fits_stress(self.model)):
+            return None
+        return self._refitted("the permutation test", quality.permutation_test)
+
+    def errors(self) -> dict[str, Floats]:
+        """For each row, ways in which it is misplaced. Higher is worse."""
+        errors = {}
+        if self.point_stress is not None:
+            errors["Error: share of stress (%)"] = 100 * self.point_stress
+        if self.trustworthiness is not None:
+            errors["Error: false neighbours"] = 1 - self.trustworthiness.per_point
+        if self.continuity is not None:
+            errors["Error: lost neighbours"] = 1 - self.continuity.per_point
+        return errors
+
+
+def _names_classes(column: Array) -> bool:
+    return isinstance(coloring(column), Classes)

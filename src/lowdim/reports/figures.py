@@ -1,0 +1,191 @@
+"""The figures that apply to a map, with their captions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import pdist
+
+from lowdim import plot
+from lowdim.estimators.classical import ClassicalMDS
+from lowdim.estimators.isomap import Isomap
+from lowdim.estimators.mds import MDS
+from lowdim.plot.canvas import some_rows
+from lowdim.plot.labels import MOST_LABELS, write_labels
+from lowdim.reports import methods
+from lowdim.reports.diagnosis import Diagnosis
+from lowdim.reports.numbers import sample_note
+from lowdim.reports.page import Picture
+
+_HALF, _WIDE = (5.4, 4.0), (11.0, 6.4)
+_MOST_FOR_A_GRAPH = 5000
+_MOST_FOR_WHOLE_TABLES = 1500
+_MOST_ELLIPSES = 300
+_MOST_ARROWS = 8
+
+
+def pictures(found: Diagnosis) -> list[Picture]:
+    if found.is_empty:
+        return []
+    parts = _maps, _images, _dimension, _graph, _distances, _stability, _meaning
+    return [picture for part in parts for picture in part(found)]
+
+
+def new_axes(size: tuple[float, float] = _HALF, projection: str | None = None) -> Any:
+    return Figure(size, layout="constrained").add_subplot(projection=projection)
+
+
+def picture(ax: Any, title: str, caption: str) -> Picture:
+    return Picture.of(ax.figure, title, caption)
+
+
+def _is_in_space(found: Diagnosis) -> bool:
+    X = found.material.values
+    is_dense = methods.takes_points(found.model) and isinstance(X, np.ndarray)
+    return is_dense and X.shape[1] == 3 and bool(np.isfinite(X).all())
+
+
+def _map_size(found: Diagnosis) -> tuple[float, float]:
+    """Labels need room."""
+    return _WIDE if found.material.labels and 25 < len(found.coordinates) <= MOST_LABELS else _HALF
+
+
+def _maps(found: Diagnosis) -> Iterator[Picture]:
+    material, Y = found.material, found.coordinates
+    coloring: dict[str, Any] = {"color": material.color, "color_name": material.color_name}
+    if _is_in_space(found) and len(Y) > MOST_LABELS:
+        figure = Figure((11, 3.9), layout="constrained")
+        panels = figure.add_gridspec(1, 2, width_ratios=[2, 3], wspace=0.1)
+        pair = figure.add_subplot(panels[0], projection="3d"), figure.add_subplot(panels[1])
+        plot.data_and_map(material.values, Y, ax=pair, **coloring)
+        yield Picture.of(figure, "The data and its map", "A point has the same colour on both.")
+    else:
+        ax = plot.embedding(Y, labels=material.labels, ax=new_axes(_map_size(found)), **coloring)
+        yield picture(ax, "The map", "Both axes have the same scale.")
+    if Y.shape[1] > 2:
+        ax = plot.embedding(Y, ax=new_axes(projection="3d"), **coloring)
+        yield picture(ax, "The first three dimensions", "All axes have the same scale.")
+
+
+def _images(found: Diagnosis) -> Iterator[Picture]:
+    if (images := found.material.images) is None:
+        return
+    ax = plot.thumbnails(found.coordinates, images, size=32, ax=new_axes(_WIDE))
+    yield picture(ax, "Images on the map", "Each is centred on its own point.")
+    components = getattr(found.model, "components_", None)
+    if components is not None:
+        shape = (*images.shape[1:3], components.shape[1] // (images.shape[1] * images.shape[2]))
+        ax = plot.basis_images(components[:8], shape, columns=4, ax=new_axes())
+        yield picture(ax, "Basis images", "Red pixels raise a coordinate, and blue ones lower it.")
+
+
+def _dimension(found: Diagnosis) -> Iterator[Picture]:
+    if found.curves:
+        first = next(iter(found.curves.values()))
+        alike = {name: one for name, one in found.curves.items() if one.measure == first.measure}
+        ax = plot.dimension_curves(alike, measure=first.measure.capitalize(), ax=new_axes())
+        note = max(map(sample_note, alike.values()))
+        caption = f"At an elbow, one more dimension stops helping.{note}"
+        yield picture(ax, "How many dimensions", caption)
+    model = found.model
+    if isinstance(model, ClassicalMDS):
+        is_quick = methods.method_name(model) == "PCA" and model.n_features_in_ <= 200
+        if is_quick or len(found.coordinates) <= _MOST_FOR_WHOLE_TABLES:
+            spectrum = model.spectrum_[: model.n_features_in_]
+            ax = plot.scree(spectrum, kept=model.n_components, ax=new_axes())
+            caption = "Negative ones mean that no flat space has exactly these distances."
+            yield picture(ax, "Eigenvalues", caption)
+
+
+def _graph(found: Diagnosis) -> Iterator[Picture]:
+    jumps = found.short_circuits if found.short_circuits and found.short_circuits.found else None
+    if (len(found.coordinates) > _MOST_FOR_A_GRAPH and not jumps) or found.graph is None:
+        return
+    pieces = connected_components(found.graph, directed=False)[1]
+    largest = np.flatnonzero(pieces == np.bincount(pieces).argmax())
+    along = found.coordinates[largest, 0]
+    in_space = _is_in_space(found)
+    ax = plot.neighbor_graph(
+        found.material.values if in_space else found.coordinates,
+        found.graph,
+        ends=None if jumps else (largest[along.argmin()], largest[along.argmax()]),
+        marked=jumps.edges if jumps else None,
+        axis_name="Feature" if in_space else "Dimension",
+        ax=new_axes(projection="3d" if in_space else None),
+    )
+    where = "in the data" if in_space else "on the map"
+    shown = "The marked edges jump between folds." if jumps else "A geodesic follows its edges."
+    yield picture(ax, f"The neighbour graph, {where}", shown)
+
+
+def _distances(found: Diagnosis) -> Iterator[Picture]:
+    model, Y, shown = found.model, found.coordinates, None
+    if isinstance(model, MDS) and len(Y) <= _MOST_FOR_WHOLE_TABLES:
+        shown = (
+            model.dissimilarity_matrix_,
+            pdist(Y, "minkowski", p=model.map_p),
+            model.disparities_,
+        )
+    elif pairs := found.pairs:
+        is_ratio = (
+            getattr(model, "metric_mds", True) and getattr(model, "scaling", "ratio") == "ratio"
+        )
+        is_ratio = is_ratio and not hasattr(model, "dimension_weights_")
+        shown = pairs.given, pairs.mapped, pairs.given if is_ratio else pairs.monotone
+    if shown:
+        name = "Geodesic distance" if isinstance(model, Isomap) else "Dissimilarity"
+        caption = "Each dot is a pair of points." + " From a sample." * (len(Y) > 200)
+        ax = plot.shepard(*shown, name=name, ax=new_axes())
+        yield picture(ax, "Shepard diagram", caption)
+    shares = found.point_stress
+    if shares is not None and np.isfinite(shares).all():
+        ax = plot.point_stress(shares, found.material.labels, ax=new_axes())
+        yield picture(ax, "Stress by point", "The points whose distances are kept worst.")
+    if found.rnx:
+        ax = plot.neighborhood_curves({"": (found.rnx.sizes, found.rnx.values)}, ax=new_axes())
+        caption = "R_NX: local shape is on the left, and the overall layout on the right."
+        yield picture(ax, "Neighbourhoods kept", caption + sample_note(found.rnx))
+
+
+def _stability(found: Diagnosis) -> Iterator[Picture]:
+    if stability := found.stability:
+        Y, covariances = stability.embedding, stability.covariances.copy()
+        is_whole = len(Y) == len(found.coordinates)
+        caption = f"95% ellipses, from refits over {stability.over}."
+        if len(Y) > _MOST_ELLIPSES:
+            covariances[np.setdiff1d(range(len(Y)), some_rows(len(Y), _MOST_ELLIPSES))] = np.nan
+            caption += f" They are drawn for {_MOST_ELLIPSES} points."
+        ax = plot.ellipses(Y, covariances, ax=new_axes(_map_size(found)))
+        if is_whole and found.material.labels and len(Y) <= MOST_LABELS:
+            write_labels(ax, np.pad(Y, [(0, 0), (0, 1)])[:, :2], found.material.labels)
+        yield picture(ax, "Stability", caption + sample_note(stability))
+    if test := found.permutations:
+        ax = plot.permutations(test.stress, test.null, ax=new_axes())
+        caption = "Real structure gives a lower stress than shuffled data does."
+        yield picture(ax, "Permutation test", caption + sample_note(test))
+
+
+def _meaning(found: Diagnosis) -> Iterator[Picture]:
+    Y = found.coordinates
+    if Y.shape[1] < 2:
+        return
+    if hasattr(found.model, "dimension_weights_") and found.model.model != "identity":
+        ax = plot.subject_weights(
+            found.model.dimension_weights_, found.material.subjects, ax=new_axes()
+        )
+        yield picture(ax, "Subject weights", "How much each subject stretches each axis.")
+    if fits := found.variables:
+        best = [j for j in np.argsort(-fits.r_squared)[:_MOST_ARROWS] if fits.p_values[j] < 0.05]
+        if best:
+            arrows = fits.directions[best] * np.sqrt(fits.r_squared[best])[:, None]
+            ax = plot.biplot(Y, arrows, [fits.names[j] for j in best], ax=new_axes())
+            caption = "A column grows along its arrow. The longer the arrow, the closer the link."
+            yield picture(ax, "What the axes mean", caption)
+    if (clusters := found.map_clusters) and clusters.n_clusters > 1:
+        names = np.array([f"Cluster {label + 1}" for label in range(clusters.n_clusters)])
+        ax = plot.hulls(Y, pd.Categorical.from_codes(clusters.labels, names), ax=new_axes())
+        caption = f"Found on the map, not in the data; mean silhouette {clusters.silhouette:.2f}."
+        yield picture(ax, "Clusters", caption)

@@ -1,0 +1,123 @@
+import base64
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from jinja2.utils import htmlsafe_json_dumps
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist, squareform
+from truth import PLANE, ROLL, rng
+
+import lowdim
+from lowdim import InputError, LowdimWarning
+from lowdim.reports import interactive
+from lowdim.reports.diagnosis import Diagnosis
+from lowdim.reports.material import Material
+
+
+@pytest.fixture
+def page(tmp_path):
+    def page(model, X, **how):
+        lowdim.report(model.fit(X), X, tmp_path / "map.html", **how)
+        return (tmp_path / "map.html").read_text(encoding="utf-8")
+
+    return page
+
+
+def figures_in(html):
+    return set(re.findall(r"<figcaption><strong>(.*?)\.</strong>", html))
+
+
+def content_of(html):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+
+
+def unpacked(text):
+    return np.frombuffer(base64.b64decode(text), "<f4")
+
+
+def test_the_page_holds_the_map_its_figures_and_its_recipe(page):
+    frame = pd.DataFrame(ROLL, [f"p{row}" for row in range(600)], list("xyz"))
+    html = page(model := lowdim.Isomap(n_neighbors=7), frame, color="y")
+    content = content_of(html)
+    assert_allclose(unpacked(content["axes"][1]), model.embedding_[:, 1], rtol=1e-6)
+    assert content["labels"] == list(frame.index)
+    assert_allclose(unpacked(content["columns"][0]["values"]), frame.y, rtol=1e-6)
+    assert figures_in(html) >= {"The data and its map", "How many dimensions", "Shepard diagram"}
+    assert "Isomap(n_neighbors=7)" in html
+    assert f"numpy {np.__version__}" in html
+    assert "Not measured" not in html
+
+
+def test_a_projection_of_images_shows_thumbnails_and_its_basis(page):
+    html = page(
+        lowdim.LocalityPreservingProjection(), rng().random((60, 36)), image_shape=(3, 4, 3)
+    )
+    assert figures_in(html) >= {"Images on the map", "Basis images"}
+    assert (content_of(html)["sheet"]["width"], content_of(html)["sheet"]["height"]) == (4, 3)
+
+
+def test_indscal_shows_the_weights_of_its_subjects(page):
+    stack = [squareform(pdist(PLANE[:12] * [1, weight])) for weight in (0.5, 1, 2)]
+    assert "Subject weights" in figures_in(page(lowdim.INDSCAL(n_init=1), stack))
+
+
+def test_what_cannot_be_measured_is_listed_with_the_reason(page):
+    html = page(lowdim.ClassicalMDS(1, metric="precomputed"), [[0, 1], [1, 0]])
+    assert "Not measured: trustworthiness. " in html
+
+
+def test_equal_rows_get_a_verdict_and_no_figures(page):
+    with pytest.warns(LowdimWarning, match="All rows are equal"):
+        html = page(lowdim.Isomap(), np.ones((20, 3)))
+    assert "nothing to map" in html
+    assert not figures_in(html)
+
+
+def test_shares_of_stress_are_those_of_the_pairs():
+    points = rng().normal(size=(30, 4))
+    model = lowdim.ClassicalMDS().fit(points)
+    given, mapped = pdist(points), pdist(model.embedding_)
+    errors = squareform((mapped - given * (given @ mapped) / (given @ given)) ** 2).sum(axis=1)
+    assert_allclose(Diagnosis(model, Material(points)).point_stress, errors / errors.sum())
+
+
+def test_many_columns_and_long_labels_stay_within_the_limits():
+    n = 150_000
+    columns = {str(j): np.linspace(0, 1, n) for j in range(20)}
+    material = Material(None, labels=["<>&'" * 5] * n, annotations=columns)
+    content = interactive.map_content(rng().random((n, 9)), material, {})
+    assert len(htmlsafe_json_dumps(content)) < 6e6
+    assert content["total"] == n
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"model": lowdim.Isomap()}, "not fitted"),
+        ({"model": object()}, "one of lowdim's estimators"),
+        ({"X": PLANE[:50]}, "the data that was fitted"),
+        ({"path": "absent/map.html"}, "there is no folder"),
+        ({"labels": ["a"]}, "each of the 100 points"),
+        ({"annotations": {"age": [1]}}, "'age' needs one value"),
+        ({"annotations": {"age": PLANE[:, 0]}, "color": "size"}, "The choices are: .*age"),
+        ({"stability": "yes"}, "stability must be one of"),
+    ],
+)
+def test_bad_input_is_explained_and_leaves_no_file(change, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    good = {"model": lowdim.ClassicalMDS().fit(PLANE), "X": PLANE, "path": "map.html"}
+    with pytest.raises(InputError, match=message):
+        lowdim.report(**good | change)
+    assert not list(tmp_path.iterdir())
+
+
+def test_report_is_the_function_however_modules_were_imported():
+    script = "import lowdim.reports.single, lowdim; print(lowdim.report.__module__)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script]).strip() == b"lowdim.reports.single"
+    )

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import squareform
+from sklearn.datasets import make_blobs
+from truth import rng
+
+import lowdim
+from lowdim import MDS, ClassicalMDS, Isomap, LowdimWarning, datasets
+from lowdim.reports.diagnosis import Diagnosis
+from lowdim.reports.material import Material
+from lowdim.reports.verdict import judge
+
+ROLL, FLAT = datasets.swiss_roll(1000)
+
+
+def verdict_on(model, X, **known):
+    verdict = judge(Diagnosis(model.fit(X), Material(X, **known)))
+    return verdict.level, " ".join(verdict.findings), " ".join(verdict.advice)
+
+
+def images(reference, name):
+    stack = np.load(reference / f"{name}.npz")["images"]
+    return stack.reshape(len(stack), -1)
+
+
+@pytest.mark.parametrize("make", [datasets.swiss_roll, datasets.s_curve])
+def test_a_clean_sheet_is_trusted_and_its_axis_named(make):
+    points, flat = make(1000)
+    level, findings, advice = verdict_on(Isomap(), points, annotations={"arc": flat[:, 0]})
+    assert (level, advice) == ("good", "")
+    assert "levels off at 2 dimensions, as many as the map has" in findings
+    assert "with arc (r = " in findings
+
+
+def test_too_many_neighbours_are_called_out_with_a_number_that_works():
+    level, findings, advice = verdict_on(Isomap(n_neighbors=30), ROLL)
+    assert level == "poor"
+    assert findings.startswith("The neighbour graph short-circuits")
+    k = int(advice.split("-k ")[1].split()[0])
+    assert verdict_on(Isomap(n_neighbors=k), ROLL)[0] == "good"
+
+
+def test_the_points_of_a_bridge_are_named():
+    ends = ROLL[FLAT[:, 0].argmin()], ROLL[FLAT[:, 0].argmax()]
+    level, findings, advice = verdict_on(Isomap(), np.r_[ROLL, np.linspace(*ends, 9)[1:-1]])
+    assert level == "poor"
+    assert "a bridge of" in findings
+    assert "row 1003" in findings
+    assert "Leave out the points of the bridge" in advice
+
+
+def test_the_faces_need_three_dimensions_and_short_circuit_at_12(reference):
+    faces = images(reference, "isomap_faces_32x32")
+    _, findings, advice = verdict_on(Isomap(), faces)
+    assert "short-circuit" not in findings
+    assert "levels off at 3 dimensions, but the map has 2" in findings
+    assert "-d 3" in advice
+    assert "short-circuits" in verdict_on(Isomap(n_neighbors=12), faces)[1]
+
+
+def test_the_twos_have_no_clear_elbow(reference):
+    assert "no clear elbow" in verdict_on(Isomap(), images(reference, "mnist_twos"))[1]
+
+
+def test_pca_of_a_roll_is_sent_to_isomap():
+    level, _, advice = verdict_on(ClassicalMDS(), ROLL)
+    assert level != "good"
+    assert "Use Isomap" in advice
+
+
+def test_separate_clusters_are_sent_to_mds():
+    with pytest.warns(LowdimWarning, match="3 pieces"):
+        level, findings, advice = verdict_on(Isomap(), make_blobs(300, 5, random_state=0)[0])
+    assert level != "good"
+    assert "3 pieces" in findings
+    assert "use MDS" in advice
+
+
+def test_random_dissimilarities_are_put_down_to_chance():
+    table = squareform(rng().random(14 * 13 // 2))
+    level, findings, _ = verdict_on(MDS(metric="precomputed", metric_mds=False), table)
+    assert level == "poor"
+    assert "may be chance" in findings
+
+
+def test_ekmans_colours_beat_chance(reference):
+    table = lowdim.read(reference / "ekman_similarity.csv").values
+    level, findings, _ = verdict_on(MDS(metric="precomputed", metric_mds=False), table)
+    assert level == "good"
+    assert "fits better than shuffled data (p = 0.01)" in findings
+
+
+def test_an_object_with_wrong_distances_is_named():
+    points = rng().normal(size=(50, 2))
+    table = np.linalg.norm(points[:, None] - points, axis=2)
+    table[7] = table[:, 7] = rng().permutation(table[7]) + 0.1
+    table[7, 7] = 0
+    labels = [f"p{row}" for row in range(50)]
+    for model in MDS(metric="precomputed"), ClassicalMDS(metric="precomputed"):
+        assert "Worst placed: p7" in verdict_on(model, table, labels=labels)[1]
+
+
+def test_one_wild_point_is_not_hidden_by_a_perfect_fit():
+    points = np.r_[rng().normal(size=(80, 2)), [[1000, 0]]]
+    level, findings, _ = verdict_on(ClassicalMDS(), points)
+    assert level == "fair"
+    assert "A few points stretch dimension 1" in findings
