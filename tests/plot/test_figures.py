@@ -7,7 +7,7 @@ from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose, assert_array_equal
 from truth import FLAT, PLANE, ROLL, rng
 
-from lowdim import InputError, Isomap, graph, plot
+from lowdim import InputError, Isomap, graph, plot, quality
 
 
 def legend_of(ax):
@@ -80,7 +80,10 @@ def test_the_worst_points_come_first(ax):
 
 def test_an_ellipse_holds_its_share_of_a_normal_distribution(ax):
     covariance = np.array([[4, -1.5], [-1.5, 1]])
-    plot.ellipses([[1, 2]], [covariance], level=0.9, ax=ax)
+    fits = quality.Stability(
+        "objects", 1, np.array([[1.0, 2]]), None, covariance[None], False, None
+    )
+    plot.ellipses(fits.ellipses(0.9), ax=ax)
     draws = rng().multivariate_normal([1, 2], covariance, 20_000)
     inside = ax.patches[0].get_patch_transform().inverted().transform(draws)
     assert np.mean(np.hypot(*inside.T) < 1) == pytest.approx(0.9, abs=0.01)
@@ -112,7 +115,7 @@ def test_subjects_are_drawn_at_their_weights(ax):
         (plot.thumbnails, (PLANE, np.zeros((100, 8))), "give image_shape"),
         (plot.basis_images, (np.zeros((2, 8)), (3, 3)), "do not make images"),
         (plot.neighbor_graph, (PLANE, np.eye(100)), "sparse matrix"),
-        (plot.ellipses, (PLANE, np.eye(2)), "must have shape"),
+        (plot.ellipses, (PLANE,), "Expected the result of"),
         (plot.shepard, ([1, 2, 3], [1, 2]), "each of the 3 pairs"),
         (plot.biplot, (PLANE, np.eye(2), ["one"]), "each of the 2 arrows"),
     ],

@@ -66,6 +66,12 @@ def test_indscal_shows_the_weights_of_its_subjects(page):
     assert "Subject weights" in figures_in(page(lowdim.INDSCAL(n_init=1), stack))
 
 
+def test_a_small_map_of_least_stress_is_resampled_unasked(page):
+    html = page(lowdim.Sammon(n_init=1), ROLL[:12], labels=list("abcdefghijkl"))
+    assert figures_in(html) >= {"Stability", "Permutation test", "Stress by point"}
+    assert "barely moves when objects are left out" in html
+
+
 def test_what_cannot_be_measured_is_listed_with_the_reason(page):
     html = page(lowdim.ClassicalMDS(1, metric="precomputed"), [[0, 1], [1, 0]])
     assert "Not measured: trustworthiness. " in html

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import squareform
 from sklearn.datasets import make_blobs
-from truth import rng
+from truth import FLAT, ROLL, rng
 
 import lowdim
 from lowdim import MDS, ClassicalMDS, Isomap, LowdimWarning, datasets
@@ -10,7 +10,7 @@ from lowdim.reports.diagnosis import Diagnosis
 from lowdim.reports.material import Material
 from lowdim.reports.verdict import judge
 
-ROLL, FLAT = datasets.swiss_roll(1000)
+TIGHT_ROLL = datasets.swiss_roll(1000).points
 
 
 def verdict_on(model, X, **known):
@@ -33,11 +33,11 @@ def test_a_clean_sheet_is_trusted_and_its_axis_named(make):
 
 
 def test_too_many_neighbours_are_called_out_with_a_number_that_works():
-    level, findings, advice = verdict_on(Isomap(n_neighbors=30), ROLL)
+    level, findings, advice = verdict_on(Isomap(n_neighbors=30), TIGHT_ROLL)
     assert level == "poor"
     assert findings.startswith("The neighbour graph short-circuits")
     k = int(advice.split("-k ")[1].split()[0])
-    assert verdict_on(Isomap(n_neighbors=k), ROLL)[0] == "good"
+    assert verdict_on(Isomap(n_neighbors=k), TIGHT_ROLL)[0] == "good"
 
 
 def test_the_points_of_a_bridge_are_named():
@@ -45,7 +45,7 @@ def test_the_points_of_a_bridge_are_named():
     level, findings, advice = verdict_on(Isomap(), np.r_[ROLL, np.linspace(*ends, 9)[1:-1]])
     assert level == "poor"
     assert "a bridge of" in findings
-    assert "row 1003" in findings
+    assert "row 603" in findings
     assert "Leave out the points of the bridge" in advice
 
 
@@ -63,7 +63,7 @@ def test_the_twos_have_no_clear_elbow(reference):
 
 
 def test_pca_of_a_roll_is_sent_to_isomap():
-    level, _, advice = verdict_on(ClassicalMDS(), ROLL)
+    level, _, advice = verdict_on(ClassicalMDS(), TIGHT_ROLL)
     assert level != "good"
     assert "Use Isomap" in advice
 

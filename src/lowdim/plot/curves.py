@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 from numpy.typing import ArrayLike
 
 from lowdim.errors import check_count
@@ -104,6 +104,8 @@ def neighborhood_curves(
         lines += axes.semilogx(sizes, values, clip_on=False, **look)
     axes.set_ylim(min(0, axes.dataLim.ymin), 1)
     axes.xaxis.set_major_formatter("{x:,g}")
+    if axes.dataLim.xmax < 200:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.tick_params(which="minor", labelbottom=False)
     if len(curves) > 1:
         canvas.legend(axes, lines, list(curves), loc="center left", bbox_to_anchor=(1, 0.5))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
 from matplotlib.patches import Ellipse, FancyArrowPatch, Polygon
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
@@ -17,6 +16,9 @@ from lowdim.errors import InputError
 from lowdim.plot import canvas, colors
 from lowdim.plot.labels import write_labels
 from lowdim.plot.maps import embedding
+from lowdim.quality.resampling import Ellipses
+
+MOST_ELLIPSES = 300
 
 
 def biplot(
@@ -49,36 +51,25 @@ def biplot(
     return axes
 
 
-def ellipses(
-    coordinates: ArrayLike, covariances: ArrayLike, *, level: float = 0.95, ax: Axes | None = None
-) -> Axes:
+def ellipses(regions: Ellipses, *, ax: Axes | None = None) -> Axes:
     """Draw a confidence ellipse around each point.
 
     Parameters
     ----------
-    coordinates : array of shape (n, n_components)
-        The points are drawn too, unless ``ax`` already shows some.
-    covariances : array of shape (n, n_components, n_components)
-        Of each point's position, as from `lowdim.quality.stability`.
-    level : float
-        The share of a normal distribution that an ellipse holds.
+    regions : lowdim.quality.Ellipses
+        As from ``stability(...).ellipses()``. The points are drawn too, unless ``ax`` already shows
+        some. Beyond 300 points, a sample gets ellipses.
     ax : matplotlib.axes.Axes, optional
     """
-    if not 0 < level < 1:
-        raise InputError(f"level must be between 0 and 1; got {level!r}.")
-    n, n_dims = canvas.checked_points(coordinates).shape
-    if np.shape(covariances) != (n, n_dims, n_dims):
-        raise InputError(
-            f"covariances must have shape {(n, n_dims, n_dims)}; got {np.shape(covariances)}."
-        )
-    axes, points = _map(coordinates, ax)
-    spreads = np.pad(np.asarray(covariances, np.float64), [(0, 0), (0, 1), (0, 1)])[:, :2, :2]
-    known = np.isfinite(spreads).all(axis=(1, 2))
-    variances, directions = np.linalg.eigh(spreads[known])
-    diameters = 2 * np.sqrt(-2 * np.log1p(-level) * np.maximum(variances, 0))
-    angles = np.degrees(np.arctan2(directions[:, 1, 1], directions[:, 0, 1]))
-    for center, (short, long), angle in zip(points[known], diameters, angles, strict=True):
-        axes.add_patch(Ellipse(center, long, short, angle=angle, **_tint(colors.BLUE)))
+    if not isinstance(regions, Ellipses):
+        raise InputError("Expected the result of lowdim.quality.stability(...).ellipses().")
+    axes, points = _map(regions.centers, ax)
+    shapes = np.column_stack([regions.widths, regions.heights, regions.angles])
+    rows = canvas.some_rows(len(points), MOST_ELLIPSES)
+    for center, (width, height, angle) in zip(points[rows], shapes[rows], strict=True):
+        # Opaque fills lie under all the outlines, so that many overlaps do not darken the map.
+        for look in {"color": "#E4EFFA", "zorder": 0}, {"fill": False, "color": colors.BLUE}:
+            axes.add_patch(Ellipse(center, width, height, angle=angle, linewidth=0.5, **look))
     axes.autoscale_view()
     return axes
 
@@ -103,7 +94,8 @@ def hulls(coordinates: ArrayLike, groups: ArrayLike, *, ax: Axes | None = None) 
             corners = members[ConvexHull(members).vertices]
         except QhullError:  # they lie on a line
             corners = np.unique(members, axis=0)[[0, -1]]
-        axes.add_patch(Polygon(corners, **_tint(colors.class_look(code)[0])))
+        color = colors.class_look(code)[0]
+        axes.add_patch(Polygon(corners, facecolor=(color, 0.14), edgecolor=color, linewidth=0.8))
     return axes
 
 
@@ -116,7 +108,3 @@ def _map(
         color = pd.Categorical.from_codes(classes.codes, classes.names) if classes else None
         ax = embedding(coordinates, color, ax=ax)
     return ax, np.pad(canvas.checked_points(coordinates), [(0, 0), (0, 1)])[:, :2]
-
-
-def _tint(color: str) -> dict[str, Any]:
-    return {"facecolor": to_rgba(color, 0.14), "edgecolor": color, "linewidth": 0.8, "zorder": 1}

@@ -26,7 +26,8 @@ from lowdim.reports.material import Material
 
 QUICK_STABILITY = 40
 """Up to this many objects, a map of least stress is resampled without being asked."""
-_MOST_RANKED = 10_000
+_RANKING_WORK = 1e11
+"""Scored rows times the numbers in the data: a few seconds. It sets the size of the sample."""
 _MOST_FOR_OTHER_METHODS = 5000
 _FEWEST_FOR_A_MANIFOLD = 100
 
@@ -120,7 +121,8 @@ class Diagnosis:
 
     def _ranked(self, name: str, score: Callable[..., Any]) -> Any:
         k = neighborhood_size(len(self.coordinates))
-        return self._scored(name, score, n_neighbors=k, max_rows=_MOST_RANKED)
+        rows = int(np.clip(_RANKING_WORK / np.size(self.reference.X), 1000, 10_000))
+        return self._scored(name, score, n_neighbors=k, max_rows=rows)
 
     @cached_property
     def rnx(self) -> "quality.RnxCurve | None":
@@ -151,6 +153,8 @@ class Diagnosis:
     def curves(self) -> dict[str, "quality.DimensionCurve"]:
         """Misfit against dimension, by method. The first speaks for this map."""
         model, curves = self.model, {}
+        if methods.is_supervised(model):
+            return {}
         most = max(self.coordinates.shape[1] + 2, 6 if methods.fits_stress(model) else 8)
         if self.keeps_distances or methods.follows_neighbors(model):
             name = "Isomap" if methods.follows_neighbors(model) else methods.method_name(model)

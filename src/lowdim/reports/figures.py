@@ -11,10 +11,13 @@ from scipy.spatial.distance import pdist
 
 from lowdim import plot
 from lowdim.estimators.classical import ClassicalMDS
+from lowdim.estimators.indscal import INDSCAL
 from lowdim.estimators.isomap import Isomap
 from lowdim.estimators.mds import MDS
-from lowdim.plot.canvas import some_rows
+from lowdim.plot.canvas import map_axes
+from lowdim.plot.dots import draw_dots
 from lowdim.plot.labels import MOST_LABELS, write_labels
+from lowdim.plot.overlays import MOST_ELLIPSES
 from lowdim.reports import methods
 from lowdim.reports.diagnosis import Diagnosis
 from lowdim.reports.numbers import sample_note
@@ -23,7 +26,6 @@ from lowdim.reports.page import Picture
 _HALF, _WIDE = (5.4, 4.0), (11.0, 6.4)
 _MOST_FOR_A_GRAPH = 5000
 _MOST_FOR_WHOLE_TABLES = 1500
-_MOST_ELLIPSES = 300
 _MOST_ARROWS = 8
 
 
@@ -50,7 +52,7 @@ def _is_in_space(found: Diagnosis) -> bool:
 
 def _map_size(found: Diagnosis) -> tuple[float, float]:
     """Labels need room."""
-    return _WIDE if found.material.labels and 25 < len(found.coordinates) <= MOST_LABELS else _HALF
+    return _WIDE if found.material.labels and 18 < len(found.coordinates) <= MOST_LABELS else _HALF
 
 
 def _maps(found: Diagnosis) -> Iterator[Picture]:
@@ -130,13 +132,12 @@ def _distances(found: Diagnosis) -> Iterator[Picture]:
             model.disparities_,
         )
     elif pairs := found.pairs:
-        is_ratio = (
-            getattr(model, "metric_mds", True) and getattr(model, "scaling", "ratio") == "ratio"
-        )
-        is_ratio = is_ratio and not hasattr(model, "dimension_weights_")
-        shown = pairs.given, pairs.mapped, pairs.given if is_ratio else pairs.monotone
+        is_metric = getattr(model, "metric_mds", True) and not isinstance(model, INDSCAL)
+        is_identity = is_metric and getattr(model, "scaling", "ratio") == "ratio"
+        shown = pairs.given, pairs.mapped, pairs.given if is_identity else pairs.monotone
     if shown:
         name = "Geodesic distance" if isinstance(model, Isomap) else "Dissimilarity"
+        name = "Mean dissimilarity" if isinstance(model, INDSCAL) else name
         caption = "Each dot is a pair of points." + " From a sample." * (len(Y) > 200)
         ax = plot.shepard(*shown, name=name, ax=new_axes())
         yield picture(ax, "Shepard diagram", caption)
@@ -151,17 +152,15 @@ def _distances(found: Diagnosis) -> Iterator[Picture]:
 
 
 def _stability(found: Diagnosis) -> Iterator[Picture]:
-    if stability := found.stability:
-        Y, covariances = stability.embedding, stability.covariances.copy()
-        is_whole = len(Y) == len(found.coordinates)
-        caption = f"95% ellipses, from refits over {stability.over}."
-        if len(Y) > _MOST_ELLIPSES:
-            covariances[np.setdiff1d(range(len(Y)), some_rows(len(Y), _MOST_ELLIPSES))] = np.nan
-            caption += f" They are drawn for {_MOST_ELLIPSES} points."
-        ax = plot.ellipses(Y, covariances, ax=new_axes(_map_size(found)))
-        if is_whole and found.material.labels and len(Y) <= MOST_LABELS:
-            write_labels(ax, np.pad(Y, [(0, 0), (0, 1)])[:, :2], found.material.labels)
-        yield picture(ax, "Stability", caption + sample_note(stability))
+    if (stability := found.stability) and found.coordinates.shape[1] > 1:
+        regions, material = stability.ellipses(), found.material
+        ax = new_axes(_map_size(found))
+        draw_dots(map_axes(ax, regions.centers)[0], regions.centers, size=14)
+        plot.ellipses(regions, ax=ax)
+        if material.labels and len(material.labels) <= MOST_LABELS:
+            write_labels(ax, regions.centers, material.labels)
+        note = " From a sample." * (len(found.coordinates) > MOST_ELLIPSES)
+        yield picture(ax, "Stability", f"95% ellipses, from refits over {stability.over}.{note}")
     if test := found.permutations:
         ax = plot.permutations(test.stress, test.null, ax=new_axes())
         caption = "Real structure gives a lower stress than shuffled data does."
@@ -172,7 +171,7 @@ def _meaning(found: Diagnosis) -> Iterator[Picture]:
     Y = found.coordinates
     if Y.shape[1] < 2:
         return
-    if hasattr(found.model, "dimension_weights_") and found.model.model != "identity":
+    if isinstance(found.model, INDSCAL) and found.model.model != "identity":
         ax = plot.subject_weights(
             found.model.dimension_weights_, found.material.subjects, ax=new_axes()
         )

@@ -52,6 +52,10 @@ def fits_stress(model: Any) -> bool:
     return isinstance(model, MDS | INDSCAL)
 
 
+def is_supervised(model: Any) -> bool:
+    return bool(getattr(model, "supervised", False))
+
+
 def neighbor_count(model: Any) -> int | None:
     """Leaving out the point itself, which eigenmaps count."""
     k = getattr(model, "n_neighbors_", None)
@@ -61,8 +65,7 @@ def neighbor_count(model: Any) -> int | None:
 def follows_neighbors(model: Any) -> bool:
     """Whether the map rests on a graph of each point's nearest neighbours."""
     is_by_distance = "nearest_neighbors" in str(getattr(model, "affinity", "nearest_neighbors"))
-    is_supervised = getattr(model, "supervised", False)
-    return hasattr(model, "n_neighbors_") and is_by_distance and not is_supervised
+    return hasattr(model, "n_neighbors_") and is_by_distance and not is_supervised(model)
 
 
 class Reference(NamedTuple):

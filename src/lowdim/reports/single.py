@@ -8,6 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from lowdim import io
 from lowdim.errors import InputError, check_choice
+from lowdim.estimators.indscal import INDSCAL
 from lowdim.io.outputs import PathLike
 from lowdim.plot.colors import coloring
 from lowdim.reports import methods
@@ -102,7 +103,7 @@ def _check_same_data(model: Any, X: Any) -> None:
     if methods.takes_points(model):
         fitted, given = (n_rows, model.n_features_in_), X.shape
     else:
-        table = X[0] if hasattr(model, "dimension_weights_") else X
+        table = X[0] if isinstance(model, INDSCAL) else X
         fitted, given = (n_rows, n_rows), np.shape(table)
         if given == (n_rows * (n_rows - 1) // 2,):
             return

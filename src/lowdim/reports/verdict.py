@@ -23,7 +23,7 @@ _LIMITS = {  # of a good fit and of a fair one; those of stress are Kruskal's
     "stress-1": (0.1, 0.2),
     "residual variance": (0.05, 0.25),
     "neighbours": (0.02, 0.1),
-    "neighbours, where distances are the aim": (0.05, 0.2),
+    "side effect": (0.05, 0.2),  # neighbours, where distances or classes are the aim
 }
 
 
@@ -47,13 +47,15 @@ def judge(found: Diagnosis) -> Verdict:
     if found.is_empty:
         verdict.add("All rows are equal, so there is nothing to map.", "poor", "Check the input.")
         return verdict
-    for check in graph_faults, _chance, _crowding, _convergence, _fit:
+    for check in graph_faults, _chance, _crowding, _convergence:
         check(found, verdict)
-    # A short circuit spoils the curve, and makes innocent points look misplaced.
-    if not (found.short_circuits and found.short_circuits.found):
-        _dimension(found, verdict)
+    is_faulty, fit = verdict.level == "poor", _fit(found, verdict)
+    _limits(found, verdict)
+    # After a short circuit, or on noise, the rest would describe the fault and not the data.
+    if not is_faulty:
+        _dimension(found, verdict, fits_well=fit == "good")
         _misplaced(found, verdict)
-    _stability(found, verdict)
+        _stability(found, verdict)
     if verdict.level != "poor":
         _axes(found, verdict)
     if verdict.level != "good" and not verdict.advice:
@@ -88,7 +90,7 @@ def _chance(found: Diagnosis, verdict: Verdict) -> None:
             f"Shuffled data fits about as well (permutation test, p = {figure(test.p_value)}), so "
             "any pattern on the map may be chance.",
             "poor",
-            "Check that the input holds dissimilarities, or collect more objects.",
+            "Check that the input was read as you meant, or collect more objects.",
         )
 
 
@@ -143,7 +145,7 @@ def _grade(measure: str, misfit: float) -> Level:
     return _LEVELS[int(np.searchsorted(_LIMITS[measure], misfit))]
 
 
-def _fit(found: Diagnosis, verdict: Verdict) -> None:
+def _fit(found: Diagnosis, verdict: Verdict) -> Level:
     model, levels, parts = found.model, [], []
     if found.misfit:
         measure, misfit = found.misfit
@@ -153,21 +155,35 @@ def _fit(found: Diagnosis, verdict: Verdict) -> None:
         parts.append(f"{kept} {_ADVERBS[levels[-1]]} ({measure} {figure(misfit)})")
     if found.trustworthiness is not None and found.continuity is not None:
         trust, continuity = found.trustworthiness, found.continuity
-        aim = "neighbours, where distances are the aim" if parts else "neighbours"
+        aim = "neighbours" if not parts and not methods.is_supervised(model) else "side effect"
         levels.append(_grade(aim, 1 - min(trust, continuity)))
         scores = f"trustworthiness {trust:.3f}, continuity {continuity:.3f}"
         parts.append(f"neighbours {_ADVERBS[levels[-1]]} ({scores})")
     if not parts:
         verdict.add("The fit could not be scored; the reasons are under Numbers.", "fair")
-        return
+        return "fair"
     level, advice = max(levels, key=_LEVELS.index), ""
     is_ratio = methods.method_name(model) in ("MDS", "INDSCAL") and model.scaling == "ratio"
     if level != "good" and is_ratio and not methods.takes_points(model):
         ordinal = option("--nonmetric", "metric_mds", False)
         advice = f"If only the order of the dissimilarities has meaning, use {ordinal}."
     verdict.add(f"The map keeps {', and '.join(parts)}.", level, advice)
-    n, n_dims = found.coordinates.shape
-    if methods.fits_stress(model) and n <= 4 * n_dims and not model.metric_mds:
+    return level
+
+
+def _limits(found: Diagnosis, verdict: Verdict) -> None:
+    """What even a good score does not show."""
+    model, (n, n_dims) = found.model, found.coordinates.shape
+    if methods.is_supervised(model):
+        verdict.add(
+            "The classes shaped the map, so seeing them apart on it proves nothing.",
+            "fair",
+            "Project rows that were not fitted, and see whether their classes stay apart.",
+        )
+    elif not found.keeps_distances:
+        name = methods.method_name(model)
+        verdict.add(f"{name} keeps only what is near what: do not compare distances on the map.")
+    elif methods.fits_stress(model) and n <= 4 * n_dims and not model.metric_mds:
         verdict.add(
             f"With only {n} objects in {counted(n_dims, 'dimension')}, almost any order can be "
             "kept, so a low stress says little.",
@@ -176,14 +192,14 @@ def _fit(found: Diagnosis, verdict: Verdict) -> None:
         )
 
 
-def _dimension(found: Diagnosis, verdict: Verdict) -> None:
-    if not found.curves:
+def _dimension(found: Diagnosis, verdict: Verdict, fits_well: bool) -> None:
+    if not found.curves or not getattr(found.model, "converged_", True):
         return
-    n_dims, is_good = found.coordinates.shape[1], verdict.level == "good"
+    n_dims = found.coordinates.shape[1]
     name, curve = next(iter(found.curves.items()))
     isomap = None if isinstance(found.model, Isomap) else found.curves.get("Isomap")
     is_curved = isomap and isomap.elbow and isomap.elbow <= n_dims and not _is_clustered(found)
-    if isomap and is_curved and not is_good and (curve is isomap or curve.elbow != isomap.elbow):
+    if isomap and is_curved and not fits_well and (curve is isomap or curve.elbow != isomap.elbow):
         verdict.add(
             f"Isomap lays this data flat in {counted(n_dims, 'dimension')} (residual variance "
             f"{figure(isomap.values[n_dims - 1])}).",
@@ -197,20 +213,19 @@ def _dimension(found: Diagnosis, verdict: Verdict) -> None:
         more = option("-d", "n_components", n_dims + 1)
         verdict.add(
             f"There is no clear elbow, so no number of dimensions stands out{hint}.",
-            advice="" if is_good else f"More dimensions keep more of the data: try {more}.",
+            advice="" if fits_well else f"More dimensions keep more of the data: try {more}.",
         )
-    elif curve.elbow == n_dims:
-        verdict.add(
-            f"{whose} levels off at {counted(n_dims, 'dimension')}, as many as the map has."
-        )
+        return
+    levels_off = f"{whose} levels off at {counted(curve.elbow, 'dimension')}"
+    if curve.elbow == n_dims:
+        verdict.add(f"{levels_off}, as many as the map has.")
+    elif curve.elbow > n_dims and fits_well:
+        verdict.add(f"{levels_off}, but is already small with the map's {n_dims}.")
     else:
         is_short = curve.elbow > n_dims
-        verdict.add(
-            f"{whose} levels off at {counted(curve.elbow, 'dimension')}, "
-            + (f"but the map has {n_dims}." if is_short else "so the map's others add little."),
-            "fair" if is_short else "good",
-            f"Use {option('-d', 'n_components', curve.elbow)}.",
-        )
+        ending = f"but the map has {n_dims}" if is_short else "so the rest add little"
+        advice = f"Use {option('-d', 'n_components', curve.elbow)}."
+        verdict.add(f"{levels_off}, {ending}.", "fair" if is_short else "good", advice)
 
 
 def _misplaced(found: Diagnosis, verdict: Verdict) -> None:
@@ -236,8 +251,8 @@ def _stability(found: Diagnosis, verdict: Verdict) -> None:
     moves = {"good": "barely moves", "fair": "moves somewhat", "poor": "changes greatly"}[level]
     finding = f"The map {moves} when {change} (stability {stability.score:.3f})"
     if (test := found.permutations) and test.passed:
-        finding += f", and it fits better than shuffled data (p = {figure(test.p_value)})"
-    advice = "" if level == "good" else "Draw no conclusion from points whose ellipses overlap."
+        finding += f"; it fits better than shuffled data (p = {figure(test.p_value)})"
+    advice = "" if level == "good" else "Where ellipses overlap, read nothing into the gap."
     verdict.add(f"{finding}.", level, advice)
 
 

@@ -106,6 +106,18 @@
     return Plotly.react(map, traces(column, isDeep), layout, settings);
   }
 
+  // Zooming in makes room for them again.
+  function hideCoveredLabels() {
+    const shown = [];
+    for (const label of map.querySelectorAll(".textpoint")) {
+      const a = label.getBoundingClientRect();
+      const meets = (b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+      const isCovered = shown.some(meets);
+      label.style.visibility = isCovered ? "hidden" : "";
+      if (!isCovered) shown.push(a);
+    }
+  }
+
   function showThumbnail(point) {
     const { width, height, across } = content.sheet;
     const zoom = Math.max(1, Math.round(96 / Math.max(width, height)));
@@ -153,6 +165,8 @@
   }
   addEventListener("mousemove", moveTip, true);
   draw().then(() => {
+    hideCoveredLabels();
+    map.on("plotly_afterplot", hideCoveredLabels);
     map.on("plotly_hover", showTip);
     map.on("plotly_unhover", () => (tip.hidden = true));
     map.dataset.ready = "true";
