@@ -37,7 +37,10 @@ def biplot(
     """
     arrows = canvas.checked_points(arrows, "arrows")
     canvas.check_lengths(len(arrows), "arrows", names=names)
+    is_bare = ax is None or not ax.collections
     axes, points = _map(coordinates, ax)
+    if is_bare:
+        axes.collections[0].set_color("#A9CBEE")  # pale, so that the names can be read on them
     arrows = np.pad(arrows, [(0, 0), (0, 1)])[:, :2]
     center = points.mean(axis=0)
     reach = 0.9 * np.quantile(np.hypot(*(points - center).T), 0.9)

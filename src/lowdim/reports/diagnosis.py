@@ -28,6 +28,8 @@ QUICK_STABILITY = 40
 """Up to this many objects, a map of least stress is resampled without being asked."""
 _RANKING_WORK = 1e11
 """Scored rows times the numbers in the data: a few seconds. It sets the size of the sample."""
+_MOST_FOR_POINT_STRESS = 20_000
+"""Beyond this, the sample that can be scored would miss most of the misplaced points."""
 _MOST_FOR_OTHER_METHODS = 5000
 _FEWEST_FOR_A_MANIFOLD = 100
 
@@ -137,6 +139,8 @@ class Diagnosis:
         """Each row's share of the misfit in distances; NaN outside a sample."""
         if isinstance(self.model, MDS):
             return None if self.is_empty else self.model.point_stress_
+        if len(self.coordinates) > _MOST_FOR_POINT_STRESS:
+            return None
         ordinal = not getattr(self.model, "metric_mds", True)
         score = self._scored_as_fitted("stress by point", quality.stress, ordinal=ordinal)
         if score is None:

@@ -23,7 +23,7 @@ from lowdim.reports.page import data_url
 _MOST_POINTS = 100_000
 _MOST_IMAGES = 4000
 _MOST_NUMBERS = 750_000
-_MOST_LABEL_BYTES = 1_500_000
+_MOST_LABEL_BYTES = 2_000_000
 _MOST_AXES = 6
 _THUMBNAIL_SIDE = 40
 _SYMBOLS = {"o": "circle", "^": "triangle-up", "s": "square", "D": "diamond"}
