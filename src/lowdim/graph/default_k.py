@@ -42,8 +42,8 @@ def safe_k(pairs: Pairs, n: int) -> int:
         if np.isfinite(geodesics).sum() < np.isfinite(above).sum():
             break
         if _is_abrupt(geodesics, above):
-            bend, best_bend = _bend(geodesics), _bend(best_geodesics)
-            if bend < 0.25 * best_bend and _ends_were_joined(geodesics, above):
+            bend, best_bend = bend_of(geodesics), bend_of(best_geodesics)
+            if bend < 0.25 * best_bend and ends_were_joined(geodesics, above):
                 break  # a ring has been cut open
             if bend < _STRAIGHTER * best_bend:
                 best, best_geodesics = k, geodesics
@@ -63,12 +63,12 @@ def _is_abrupt(longer: Floats, shorter: Floats) -> bool:
     return bool(np.count_nonzero(longer > _ABRUPT * shorter) > 0.01 * np.isfinite(shorter).sum())
 
 
-def _ends_were_joined(longer: Floats, shorter: Floats) -> bool:
+def ends_were_joined(longer: Floats, shorter: Floats) -> bool:
     reached = np.isfinite(shorter)
     return bool((longer[reached] - shorter[reached]).max() > 0.8 * longer[reached].max())
 
 
-def _bend(geodesics: Floats) -> float:
+def bend_of(geodesics: Floats) -> float:
     """How far the sources are from fitting a flat space: negative over positive eigenvalue."""
     among = geodesics[: geodesics.shape[1]]
     extremes = np.zeros(2)

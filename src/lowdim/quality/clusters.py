@@ -30,9 +30,10 @@ from lowdim.quality.spaces import (
 )
 from lowdim.runners import running
 
-_NEIGHBORS = 15
+_NEIGHBORS = 7, 15
+"""The fewest and the most. With fewer, the graph of an even sample often falls apart by chance."""
 _SMALLEST_SHARE = 0.02
-_DEPTH = 4.5
+_DEPTH = 3.3
 """How far the log density must dip between two groups, in its standard errors of 1/√k."""
 
 
@@ -118,10 +119,10 @@ def map_clusters(Y: Any, n_clusters: int | None = None) -> MapClusters:
 def _dense_groups(distances: Distances) -> Indices:
     """Labels from 0, or -1 for points that the graph links to no sizeable group."""
     n = distances.shape[0]
-    k = int(np.clip(n // 8, 4, _NEIGHBORS))
+    k = int(np.clip(n // 6, *_NEIGHBORS))
     pairs = nearest_others(distances, np.arange(n), k)
     pairs = pairs.where(pairs.distances > 0)
-    if n < 3 * k or not len(pairs.rows):
+    if n < 2 * k + 2 or not len(pairs.rows):
         return np.zeros(n, np.intp)
     k = min(k, int(np.median(np.bincount(pairs.rows, minlength=n))) or 1)  # as a graph may store
     reach = np.full(n, pairs.distances.min())

@@ -1,7 +1,7 @@
 """How the misfit falls as a map is given more dimensions, and where it stops falling."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,12 +20,21 @@ from lowdim.scaling.classical import classical_map
 
 _MOST_REFITTED = 500
 """Stress needs a search of its own in each dimension, so it gets fewer rows."""
-_LEVEL = 0.6
-"""The curve has levelled off if one more axis leaves over this share of the variance."""
-# Below the first value a fit is good enough to have an elbow; below the second it needs no more.
-_LIMITS = {"residual variance": (0.1, 0.002), "stress": (0.15, 0.025)}
 _OBJECTS_PER_AXIS = 4
 """With fewer, even random dissimilarities reach a low stress."""
+
+
+class _ElbowRule(NamedTuple):
+    good: float
+    """Only a fit as good as this can be an elbow."""
+    level: float
+    """It is one if a further axis leaves over this share of the misfit."""
+    negligible: float
+    """A fit as good as this is an elbow whatever follows."""
+
+
+# Kruskal called a stress of 0.1 fair, and one of 0.025 excellent.
+_RULES = {"residual variance": _ElbowRule(0.1, 0.6, 0.002), "stress": _ElbowRule(0.1, 0.7, 0.025)}
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,7 @@ def dimension_curve(estimator: Any, X: Any, max_components: int = 8) -> Dimensio
                 values = np.array([least_stress(sample, n_components=p + 1) for p in range(most)])
             else:
                 values = _nested_curve(sample, most)
-    elbow = _elbow(values, measure)
+    elbow = _elbow(values, _RULES[measure])
     if elbow and measure == "stress" and method.n <= _OBJECTS_PER_AXIS * elbow:
         elbow = None
     return DimensionCurve(np.arange(1, most + 1), values, measure, elbow, sampled)
@@ -93,11 +102,9 @@ def least_stress(method: Method, **changes: Any) -> float:
     return float(stress(whole_table(method.space), points, ordinal=ordinal, metric="precomputed"))
 
 
-def _elbow(values: Floats, measure: str) -> int | None:
-    good, negligible = _LIMITS[measure]
-    variances = values**2 if measure == "stress" else values
-    levels_off = np.append(variances[1:] > _LEVEL * variances[:-1], False)
-    elbows = np.flatnonzero(((values < good) & levels_off) | (values < negligible))
+def _elbow(values: Floats, rule: _ElbowRule) -> int | None:
+    levels_off = np.append(values[1:] > rule.level * values[:-1], False)
+    elbows = np.flatnonzero(((values < rule.good) & levels_off) | (values < rule.negligible))
     return int(elbows[0]) + 1 if elbows.size else None
 
 

@@ -18,16 +18,21 @@ from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
 from lowdim.quality.methods import Method
 from lowdim.quality.spaces import sample_rows
 
-_STRETCH = 1.8
 _SHARE = 0.01
-"""A repair matters if it stretches this share of the geodesics by `_STRETCH`."""
+"""A repair matters if it stretches this share of the geodesics."""
+_STRETCH_BY_EDGES, _STRETCH_BY_POINTS = 1.8, 1.5
+"""Fewer neighbours lengthen every path a little, and fewer points hardly any."""
 _FAR = 0.25
 """A jump saves at least this share of the manifold's extent."""
 _DETOUR = 4
 """The way round a jumping edge is at least this many times its length."""
-_SPARSEST = 0.03
-_ALONE = 2.0
-"""A bridge has a point whose neighbours are this many times as far as the median point's."""
+_STRAIGHTER = 0.8
+_SPARSEST = 0.03, 0.06
+_ALONE, _ALONE_IN_A_RING = 1.5, 3.0
+"""A bridge has a point whose neighbours are this many times as far as the median point's.
+
+The thinnest part of a ring also joins two far ends, so that takes stronger evidence.
+"""
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class ShortCircuits:
     edges: Indices
     """Shape (m, 2): the rows that each jumping edge joins, the worst first."""
     points: Indices
-    """Stray rows that form a bridge. No choice of neighbours mends it: remove them."""
+    """Stray rows that form a bridge, with any sparse ones at its feet. Remove them."""
     safe_n_neighbors: int | None
     """A number of neighbours that avoids the edges, if too many were the cause."""
     stretch: float
@@ -78,21 +83,26 @@ def find_jumps(pairs: Pairs, n: int) -> ShortCircuits:
     k = default_k.safe_k(pairs.where(places < default_k.MOST), n)
     if k <= places.max():
         fewer = _geodesics(pairs.where(places < k), n, sources)
-        if _is_stretched(fewer, given):
+        if _is_stretched(fewer, given, _STRETCH_BY_EDGES):
             edges = _jumping_edges(pairs.where(places >= k), fewer)
         if len(edges):
             safe, repaired, pairs = k, fewer, pairs.where(places < k)
 
     spacing = mean_distances(pairs.where(ranks(pairs) < default_k.MOST), n)
-    is_stray = spacing > np.quantile(spacing, 1 - _SPARSEST)
-    is_inside = ~(is_stray[pairs.rows] | is_stray[pairs.columns])
-    without = _geodesics(pairs.where(is_inside), n, sources)
-    if _is_stretched(without, repaired):
-        is_alone = spacing > _ALONE * np.median(spacing)
-        points = _bridges(pairs.where(~is_inside), is_stray, is_alone, without)
+    for share in _SPARSEST:
+        is_stray = spacing > np.quantile(spacing, 1 - share)
+        is_inside = ~(is_stray[pairs.rows] | is_stray[pairs.columns])
+        without = _geodesics(pairs.where(is_inside), n, sources)
+        is_stretched = _is_stretched(without, repaired, _STRETCH_BY_POINTS)
+        # Points that span a gap in the sample shorten paths too, but leave them straighter.
+        if is_stretched and _bend(without, sources) < _STRAIGHTER * _bend(repaired, sources):
+            is_ring = default_k.ends_were_joined(*_compared(without, repaired))
+            is_alone = spacing > (_ALONE_IN_A_RING if is_ring else _ALONE) * np.median(spacing)
+            points = _bridges(pairs.where(~is_inside), is_stray, is_alone, without, repaired)
         if len(points):
             over = pairs.where(np.isin(pairs.rows, points) | np.isin(pairs.columns, points))
             edges, repaired = np.vstack([edges, _distinct(over)]), without
+            break
 
     stretch = float(np.quantile(np.divide(*_compared(repaired, given)), 1 - _SHARE))
     return ShortCircuits(len(edges) > 0, edges, points, safe, stretch, len(sources) < n)
@@ -113,11 +123,15 @@ def _compared(longer: Floats, shorter: Floats) -> tuple[Floats, Floats]:
     return (longer[both], shorter[both]) if both.any() else (np.ones(1), np.ones(1))
 
 
-def _is_stretched(longer: Floats, shorter: Floats) -> bool:
+def _is_stretched(longer: Floats, shorter: Floats, factor: float) -> bool:
     longer, shorter = _compared(longer, shorter)
     # Between near points, any loss of edges makes for a detour.
     is_far = longer - shorter > _FAR * longer.max()
-    return bool(np.mean(is_far & (longer > _STRETCH * shorter)) > _SHARE)
+    return bool(np.mean(is_far & (longer > factor * shorter)) > _SHARE)
+
+
+def _bend(geodesics: Floats, sources: Indices) -> float:
+    return default_k.bend_of(np.nan_to_num(geodesics[sources], nan=np.inf))
 
 
 def _jumping_edges(suspects: Pairs, geodesics: Floats) -> Indices:
@@ -130,7 +144,9 @@ def _jumping_edges(suspects: Pairs, geodesics: Floats) -> Indices:
     return _distinct(suspects.where(np.flatnonzero(jumps)[np.argsort(-saved[jumps])]))
 
 
-def _bridges(links: Pairs, is_stray: Array, is_alone: Array, geodesics: Floats) -> Indices:
+def _bridges(
+    links: Pairs, is_stray: Array, is_alone: Array, without: Floats, given: Floats
+) -> Indices:
     """The groups of stray points whose neighbours lie far apart without them."""
     within = is_stray[links.rows] & is_stray[links.columns]
     among = links.where(within)
@@ -141,9 +157,12 @@ def _bridges(links: Pairs, is_stray: Array, is_alone: Array, geodesics: Floats) 
     owners = groups[np.where(leaves, outward.rows, outward.columns)]
     order = np.argsort(owners, kind="stable")
     names, firsts = np.unique(owners[order], return_index=True)
-    landings = geodesics[np.where(leaves, outward.columns, outward.rows)[order]]
-    spans = np.fmax.reduceat(landings, firsts) - np.fmin.reduceat(landings, firsts)
-    is_bridge = np.fmax.reduce(spans, axis=1) > 2 * _FAR * np.nanmax(geodesics)
+    landings = np.where(leaves, outward.columns, outward.rows)[order]
+    apart, across = (
+        np.fmax.reduceat(lengths, firsts) - np.fmin.reduceat(lengths, firsts)
+        for lengths in (without[landings], given[landings])
+    )
+    is_bridge = np.fmax.reduce(apart - across, axis=1) > _FAR * np.nanmax(without)
     bridges = np.intersect1d(names[is_bridge], groups[is_stray & is_alone])
     return np.flatnonzero(np.isin(groups, bridges))
 

@@ -85,7 +85,7 @@ class Method:
     @property
     def fitted_map(self) -> Floats | None:
         """The map of an estimator that is already fitted, which must then be that of X."""
-        embedding = getattr(self.estimator, "embedding_", None)
+        embedding: Any = getattr(self.estimator, "embedding_", None)
         return embedding if np.shape(embedding) == (self.n, self.keywords["n_components"]) else None
 
     @property

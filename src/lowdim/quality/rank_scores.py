@@ -138,7 +138,7 @@ def rnx_curve(
         counts = sum(entering, np.zeros(n))
     sizes = np.arange(1, n - 1)
     shares = np.cumsum(counts[1:-1]) / (sizes * len(rows))
-    values = ((n - 1) * shares - sizes) / (n - 1 - sizes)
+    values = np.asarray(((n - 1) * shares - sizes) / (n - 1 - sizes), np.float64)
     area = float(np.average(values, weights=1 / sizes))
     return RnxCurve(sizes, values, area, len(rows) < len(points))
 
