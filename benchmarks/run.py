@@ -4,10 +4,11 @@ import argparse
 
 import graph_rows
 import mds_rows
+import quality_rows
 import spectral_rows
 from harness import Unavailable, measure
 
-ROWS = graph_rows.ROWS | mds_rows.ROWS | spectral_rows.ROWS
+ROWS = graph_rows.ROWS | mds_rows.ROWS | quality_rows.ROWS | spectral_rows.ROWS
 _TOY_SIZE = 200
 
 
