@@ -63,6 +63,13 @@ def test_a_report_repeats_the_command_and_the_summary_its_verdict(run, folder):
     assert f"lowdim {line}" in html.unescape((folder / "my <map>.html").read_text(encoding="utf-8"))
 
 
+def test_the_demo_ends_with_a_report(run, folder):
+    assert run("demo").err.endswith("swiss_roll_map.html in a browser.\n")
+    page = (folder / "lowdim-demo/swiss_roll_map.html").read_text(encoding="utf-8")
+    assert "This map can be trusted" in page
+    assert "--drop arc_length" in page
+
+
 def test_stability_needs_no_report(run, table):
     summary = json.loads(run("mds table.csv --stability -o map.csv --json").out)
     assert summary["stability"] == pytest.approx(1)

@@ -85,12 +85,11 @@ def test_chinese_labels_have_their_glyphs_in_every_format(ax, tmp_path, suffix, 
     assert (tmp_path / f"map.{suffix}").read_bytes().startswith(start)
 
 
-def test_one_message_says_which_font_to_install(monkeypatch, request):
+def test_one_message_says_which_font_to_install(ax, monkeypatch, request):
     monkeypatch.setattr(font_manager, "get_font_names", lambda: ["DejaVu Sans"])
     monkeypatch.setattr(font_manager, "findSystemFonts", list)
     fonts._cjk_fonts.cache_clear()
     request.addfinalizer(fonts._cjk_fonts.cache_clear)
     with pytest.warns(LowdimWarning, match="fonts-noto-cjk") as messages:
-        styles = [fonts.text_style([label]) for label in ("北京", "上海")]
+        plot.embedding(PLANE[:2], ["北", "南"], labels=["北京", "上海"], ax=ax)
     assert len(messages) == 1
-    assert styles[1]["fontfamily"] == ["sans-serif"]

@@ -1,6 +1,7 @@
 """Users' text in a figure: never read as mathematics, and in a font that has its characters."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -39,6 +40,8 @@ def _cjk_fonts() -> list[str]:
                 font_manager.fontManager.addfont(file)
     fonts = sorted(filter(_CJK_FONT.search, font_manager.get_font_names()))
     if not fonts:
+        # Otherwise matplotlib would say the same for each character, whenever a figure is saved.
+        warnings.filterwarnings("ignore", "Glyph .*(CJK|HIRAGANA|KATAKANA|HANGUL|FULLWIDTH|IDEOGR)")
         warn(
             "No font here has Chinese, Japanese or Korean characters, so figures show boxes for "
             "them. Install Noto Sans CJK (fonts-noto-cjk on Debian)."
