@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.graph import default_k
@@ -111,8 +111,10 @@ def find_jumps(pairs: Pairs, n: int) -> ShortCircuits:
 def _geodesics(pairs: Pairs, n: int, sources: Indices) -> Floats:
     """One column for each source; NaN where no path leads."""
     graph = undirected(pairs, n)
+    order = reverse_cuthill_mckee(graph, symmetric_mode=True)  # sweeps then settle far sooner
+    graph, places = graph[order][:, order], np.argsort(order)
     flat = Hierarchy.flat(graph.indptr, graph.indices, graph.data)
-    lengths = device().shortest_paths(flat, Seeds.at(sources))[:, : len(sources)]
+    lengths = device().shortest_paths(flat, Seeds.at(places[sources]))[places]
     return np.where(lengths < np.inf, lengths, np.nan)
 
 
