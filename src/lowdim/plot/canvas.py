@@ -74,10 +74,18 @@ def look_along_folds(ax: Any, points: Floats) -> None:
         ax.set_box_aspect(ax.get_box_aspect(), zoom=1)  # seen end on, the box needs less room
 
 
+def leave_room(ax: Any, points: Floats) -> None:
+    """A margin around the points. One set by ``margins`` shrinks as the equal scale is restored."""
+    room = 0.06 * np.ptp(points, axis=0).max()
+    ax.update_datalim([points.min(axis=0) - room, points.max(axis=0) + room])
+    ax.margins(0.02)
+
+
 def settle(ax: Any) -> float:
     """Fix the layout, so that sizes on the page are known. Returns the pixels in a point."""
     figure = ax.get_figure(root=True)
-    figure.draw_without_rendering()
+    for _ in range(2):  # the limits follow the frame, and the frame the limits' ticks
+        figure.draw_without_rendering()
     return figure.dpi / 72
 
 

@@ -43,7 +43,7 @@ def thumbnails(
         raise InputError("Thumbnails are drawn on flat axes, not on 3-D ones.")
     axes, points = canvas.map_axes(ax, points)
     draw_dots(axes, points, size=5)
-    axes.margins(0.07)
+    canvas.leave_room(axes, points)
     dot = canvas.settle(axes)
     zoom = size / max(pictures.shape[1:3])
     room = (zoom * np.array(pictures.shape[2:0:-1]) + 3) * dot

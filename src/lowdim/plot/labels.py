@@ -11,7 +11,7 @@ from mpl_toolkits.mplot3d.proj3d import proj_transform
 from scipy.spatial.distance import cdist
 
 from lowdim.arrays import Floats
-from lowdim.plot.canvas import settle
+from lowdim.plot.canvas import leave_room, settle
 from lowdim.plot.text import shortened, text_style
 
 MOST_LABELS = 60
@@ -28,7 +28,7 @@ def write_labels(
     labels = list(labels)
     style = {"ha": "center", "va": "center", "size": 8, "zorder": 6, **text_style(labels), **look}
     if ax.name != "3d":
-        ax.margins(0.08)
+        leave_room(ax, points)
     dot = settle(ax)
     if ax.name == "3d":
         x, y, z = points.T
