@@ -18,6 +18,7 @@ from lowdim.quality.residuals import pair_moments, unexplained_share
 from lowdim.quality.spaces import Geodesics, sample_rows, whole_table
 from lowdim.scaling.classical import classical_map
 
+_MOST_GEODESICS = 40_000_000
 _MOST_REFITTED = 500
 """Stress needs a search of its own in each dimension, so it gets fewer rows."""
 _OBJECTS_PER_AXIS = 4
@@ -60,8 +61,8 @@ def dimension_curve(estimator: Any, X: Any, max_components: int = 8) -> Dimensio
         Sammon and INDSCAL give stress-1, from one fit for each dimension; any other, such as
         `lowdim.ClassicalMDS` or PCA, the residual variance of its leading axes.
     X
-        What its ``fit`` takes. Beyond 2,000 rows, or 500 for stress, a sample is mapped; its
-        geodesics still run through all the points.
+        What its ``fit`` takes. Beyond 2,000 rows, or 500 for stress, a sample of 500 to 2,000 is
+        mapped; its geodesics still run through all the points.
     max_components : int, default 8
         The last dimension, if there are enough rows.
 
@@ -122,7 +123,9 @@ def _geodesic_curve(method: Method, most: int) -> tuple[Floats, bool]:
     edges = graph.edges
     if method.keywords.get("conformal"):
         edges = conformal_edges(edges, local_scales(graph))
-    geodesics, sample = Geodesics.of(edges), sample_rows(edges.shape[0], SMALL)
+    # Each sampled point costs a search of the whole graph.
+    affordable = int(np.clip(_MOST_GEODESICS // edges.shape[0], _MOST_REFITTED, SMALL))
+    geodesics, sample = Geodesics.of(edges), sample_rows(edges.shape[0], affordable)
     moments = np.zeros((most, 6))
     for places in members(graph.labels[sample]):
         if len(places) > 1:
