@@ -89,7 +89,13 @@
       hovermode: "closest",
       xaxis: axis("across"),
       yaxis: { ...axis("up"), scaleanchor: "x" },
-      scene: { xaxis: axis("across"), yaxis: axis("up"), zaxis: axis("depth"), aspectmode: "data" },
+      scene: {
+        xaxis: axis("across"),
+        yaxis: axis("up"),
+        zaxis: axis("depth"),
+        aspectmode: "data",
+        camera: { eye: { x: 1.2, y: -2.1, z: 1.1 } },
+      },
       // A new colour keeps the zoom.
       uirevision: ["across", "up", "depth"].map((id) => byId(id).value).join(),
     };
@@ -143,9 +149,11 @@
 
   function moveTip({ clientX, clientY }) {
     const [isRight, isLow] = [clientX > innerWidth / 2, clientY > innerHeight / 2];
-    tip.style.left = `${clientX + (isRight ? -14 : 14)}px`;
-    tip.style.top = `${clientY + (isLow ? -14 : 14)}px`;
-    tip.style.translate = `${isRight ? -100 : 0}% ${isLow ? -100 : 0}%`;
+    const { clientWidth, clientHeight } = document.documentElement;
+    tip.style.left = isRight ? "" : `${clientX + 14}px`;
+    tip.style.right = isRight ? `${clientWidth - clientX + 14}px` : "";
+    tip.style.top = isLow ? "" : `${clientY + 14}px`;
+    tip.style.bottom = isLow ? `${clientHeight - clientY + 14}px` : "";
   }
 
   const thumbnail = document.createElement("div");
