@@ -7,7 +7,7 @@ from lowdim.config import config_context, get_config, set_config
 from lowdim.errors import InputError, LowdimError, LowdimWarning, TooLargeError
 
 if TYPE_CHECKING:
-    from lowdim import datasets, distances, graph, matlab, plot
+    from lowdim import datasets, distances, graph, matlab, plot, quality
     from lowdim.estimators.classical import ClassicalMDS
     from lowdim.estimators.eigenmaps import SpectralEmbedding
     from lowdim.estimators.indscal import INDSCAL
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         NeighborhoodPreservingEmbedding,
     )
     from lowdim.io import load, read, save
+    from lowdim.reports import report
 
 __all__ = [
     "INDSCAL",
@@ -42,7 +43,9 @@ __all__ = [
     "load",
     "matlab",
     "plot",
+    "quality",
     "read",
+    "report",
     "save",
     "set_config",
 ]
@@ -60,6 +63,7 @@ _HOMES = {
     "load": "io",
     "read": "io",
     "save": "io",
+    "report": "reports",
 }
 
 

@@ -4,7 +4,7 @@ import json
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Group, Parameter
 
@@ -87,6 +87,12 @@ class OutputOptions:
         Save the fitted model in this file, for lowdim transform.
     plot
         Draw the map in this .png, .svg or .pdf file.
+    report
+        Write a verdict on the map, the map itself and figures of its fit to this .html file.
+    stability
+        Refit many times, for confidence ellipses and, in MDS, a permutation test of the stress.
+    resample
+        What --stability, which this implies, varies between refits. By default it suits the input.
     color
         The column that colours the picture.
     json
@@ -96,8 +102,15 @@ class OutputOptions:
     output: Output = None
     save_model: Path | None = None
     plot: Path | None = None
+    report: Path | None = None
+    stability: bool = False
+    resample: Literal["objects", "variables", "subjects", "restarts"] | None = None
     color: str | None = None
     json: bool = False
+
+    @property
+    def diagnoses(self) -> bool:
+        return bool(self.report or self.stability or self.resample)
 
 
 @dataclass(frozen=True, kw_only=True)

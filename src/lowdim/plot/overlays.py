@@ -1,0 +1,113 @@
+"""Marks on a map that `embedding` has drawn: arrows, ellipses and hulls."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Ellipse, FancyArrowPatch, Polygon
+from matplotlib.patheffects import withStroke
+from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull, QhullError
+
+from lowdim.arrays import Floats
+from lowdim.errors import InputError
+from lowdim.plot import canvas, colors
+from lowdim.plot.labels import write_labels
+from lowdim.plot.maps import embedding
+from lowdim.quality.resampling import Ellipses
+
+MOST_ELLIPSES = 300
+
+
+def biplot(
+    coordinates: ArrayLike, arrows: ArrayLike, names: Sequence[str], *, ax: Axes | None = None
+) -> Axes:
+    """Draw an arrow from the map's centre in the direction in which each variable grows.
+
+    Parameters
+    ----------
+    coordinates : array of shape (n, n_components)
+        The points are drawn too, unless ``ax`` already shows some.
+    arrows : array of shape (n_variables, n_components)
+        All are stretched alike, so that the longest spans most of the way to the map's edge.
+    names : sequence of str
+    ax : matplotlib.axes.Axes, optional
+    """
+    arrows = canvas.checked_points(arrows, "arrows")
+    canvas.check_lengths(len(arrows), "arrows", names=names)
+    is_bare = ax is None or not ax.collections
+    axes, points = _map(coordinates, ax)
+    if is_bare:
+        axes.collections[0].set_color("#A9CBEE")  # pale, so that the names can be read on them
+    arrows = np.pad(arrows, [(0, 0), (0, 1)])[:, :2]
+    center = points.mean(axis=0)
+    reach = 0.9 * np.quantile(np.hypot(*(points - center).T), 0.9)
+    tips = center + arrows * reach / (np.hypot(*arrows.T).max() or 1)
+    halo = {"path_effects": [withStroke(linewidth=2.5, foreground="white")], "color": colors.RED}
+    for tip in tips:
+        look: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 10, "zorder": 4, **halo}
+        axes.add_patch(FancyArrowPatch(center, tip, shrinkA=0, shrinkB=0, **look))
+    axes.update_datalim(tips)
+    write_labels(axes, tips, names, center, size=9, **halo)
+    return axes
+
+
+def ellipses(regions: Ellipses, *, ax: Axes | None = None) -> Axes:
+    """Draw a confidence ellipse around each point.
+
+    Parameters
+    ----------
+    regions : lowdim.quality.Ellipses
+        As from ``stability(...).ellipses()``. The points are drawn too, unless ``ax`` already shows
+        some. Beyond 300 points, a sample gets ellipses.
+    ax : matplotlib.axes.Axes, optional
+    """
+    if not isinstance(regions, Ellipses):
+        raise InputError("Expected the result of lowdim.quality.stability(...).ellipses().")
+    axes, points = _map(regions.centers, ax)
+    shapes = np.column_stack([regions.widths, regions.heights, regions.angles])
+    rows = canvas.some_rows(len(points), MOST_ELLIPSES)
+    for center, (width, height, angle) in zip(points[rows], shapes[rows], strict=True):
+        # Opaque fills lie under all the outlines, so that many overlaps do not darken the map.
+        for look in {"color": "#E4EFFA", "zorder": 0}, {"fill": False, "color": colors.BLUE}:
+            axes.add_patch(Ellipse(center, width, height, angle=angle, linewidth=0.5, **look))
+    axes.autoscale_view()
+    return axes
+
+
+def hulls(coordinates: ArrayLike, groups: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Outline each group of points, in the colour that `embedding` gives it.
+
+    Parameters
+    ----------
+    coordinates : array of shape (n, n_components)
+        The points are drawn too, unless ``ax`` already shows some.
+    groups : array of shape (n,)
+        Classes or clusters. A point whose group is None or NaN is in no hull.
+    ax : matplotlib.axes.Axes, optional
+    """
+    canvas.check_lengths(len(canvas.checked_points(coordinates)), groups=groups)
+    classes = colors.as_classes(groups)
+    axes, points = _map(coordinates, ax, classes)
+    for code in range(len(classes.names)):
+        members = points[classes.codes == code]
+        try:
+            corners = members[ConvexHull(members).vertices]
+        except QhullError:  # they lie on a line
+            corners = np.unique(members, axis=0)[[0, -1]]
+        color = colors.class_look(code)[0]
+        axes.add_patch(Polygon(corners, facecolor=(color, 0.14), edgecolor=color, linewidth=0.8))
+    return axes
+
+
+def _map(
+    coordinates: ArrayLike, ax: Axes | None, classes: colors.Classes | None = None
+) -> tuple[Axes, Floats]:
+    if ax is not None and ax.name == "3d":
+        raise InputError("Arrows, ellipses and hulls are drawn on flat axes, not on 3-D ones.")
+    if ax is None or not ax.collections:
+        color = pd.Categorical.from_codes(classes.codes, classes.names) if classes else None
+        ax = embedding(coordinates, color, ax=ax)
+    return ax, np.pad(canvas.checked_points(coordinates), [(0, 0), (0, 1)])[:, :2]
