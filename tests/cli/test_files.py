@@ -122,6 +122,9 @@ def test_new_rows_are_matched_by_name_and_treated_alike(run):
     truth = Isomap(n_neighbors=10).fit((ROLL - mean) / deviation)
     assert list(placed.name) == list("abcdefg")
     assert_allclose(placed[["dim1", "dim2"]], truth.transform((ROLL[:7] + 0.1 - mean) / deviation))
+    assert placed.off_manifold.max() < 1
+    (new + 30).to_csv("new.csv")
+    assert "above 1): 7 of 7" in run("transform roll.lowdim new.csv").err
     new.drop(columns="y").to_csv("new.csv")
     assert "needs the columns 'y'" in run("transform roll.lowdim new.csv", 2).err
     assert "not a lowdim model" in run("transform roll.csv new.csv", 2).err

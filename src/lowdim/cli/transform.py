@@ -32,7 +32,7 @@ def transform(
     """
     import pandas as pd
 
-    from lowdim import io
+    from lowdim import io, quality
 
     io.check_coordinates_path(output)
     io.check_outputs([output], [model_file, *inputs])
@@ -55,7 +55,16 @@ def transform(
         if is_named and not hasattr(values, "toarray"):
             values = pd.DataFrame(values, columns=model.feature_names_in_, copy=False)
         coordinates = model.transform(values)
-    io.write_coordinates(output, coordinates, data)
+        try:
+            scores = {"off_manifold": quality.off_manifold(model, values)}
+        except InputError:
+            scores = {}
+            running.tell("No off_manifold column: the model keeps no distances among its objects.")
+    io.write_coordinates(output, coordinates, data, extra_columns=scores)
+    if scores and (count := (scores["off_manifold"] > 1).sum()):
+        running.tell(
+            f"Rows unlike the training data (off_manifold above 1): {count:,} of {len(coordinates):,}"
+        )
 
 
 def _how_to_read(model: Any) -> Any:

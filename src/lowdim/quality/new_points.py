@@ -8,10 +8,9 @@ can stray.
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.arrays import Floats, Indices
-from lowdim.distances.containers import as_numbers
 from lowdim.distances.inputs import TrainingPoints, TrainingTable, dataset
 from lowdim.distances.pairs import Distances, PointDistances
 from lowdim.errors import InputError
@@ -58,9 +57,7 @@ def off_manifold(model: Any, X_new: Any, *, X: Any = None) -> Floats:
             f"Expected a fitted lowdim estimator that has transform; got {type(model).__name__}."
         )
     if isinstance(training, TrainingPoints):
-        numbers = as_numbers(X_new)
-        validate_data(model, X_new, reset=False, skip_check_array=True)
-        X_new = numbers
+        X_new = model._new_points(X_new)
     with running(model.n_jobs):
         among = _training_distances(model, X)
         distances, equals = training.measure(X_new)
