@@ -63,7 +63,7 @@ def transform(
     io.write_coordinates(output, coordinates, data, extra_columns=scores)
     if scores and (count := (scores["off_manifold"] > 1).sum()):
         running.tell(
-            f"Rows unlike the training data (off_manifold above 1): {count:,} of {len(coordinates):,}"
+            f"Unlike the training data (off_manifold above 1): {count:,} of {len(coordinates):,}"
         )
 
 
