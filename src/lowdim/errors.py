@@ -4,7 +4,9 @@ import inspect
 import math
 import warnings
 from collections.abc import Collection
+from importlib import import_module
 from numbers import Integral, Real
+from types import ModuleType
 
 
 class LowdimError(Exception):
@@ -29,6 +31,16 @@ def warn(message: str, category: type[Warning] = LowdimWarning) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith(("lowdim.", "sklearn.")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def optional_module(name: str, extra: str, purpose: str) -> ModuleType:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise InputError(
+            f"{purpose} need the package {name.partition('.')[0]}. "
+            f"Install it with: pip install 'lowdim[{extra}]'"
+        ) from None
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -14,9 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lowdim.arrays import Array
-from lowdim.errors import InputError
+from lowdim.errors import InputError, optional_module
 from lowdim.io.data import Data
-from lowdim.io.formats import optional_module
 from lowdim.io.formulas import guarded
 from lowdim.io.names import distinct
 from lowdim.io.outputs import PathLike, is_standard_stream, replacing

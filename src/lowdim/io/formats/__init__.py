@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 from lowdim.arrays import Array
@@ -24,16 +22,6 @@ class Stored:
             raise InputError(f"It holds values of type {self.values.dtype}, not real numbers.")
         if not self.values.shape or 0 in self.values.shape:
             raise InputError("It holds no rows of numbers.")
-
-
-def optional_module(name: str, extra: str, purpose: str) -> ModuleType:
-    try:
-        return import_module(name)
-    except ImportError:
-        raise InputError(
-            f"{purpose} need the package {name.partition('.')[0]}. "
-            f"Install it with: pip install 'lowdim[{extra}]'"
-        ) from None
 
 
 @contextmanager

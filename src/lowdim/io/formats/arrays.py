@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from lowdim.config import check_fits
-from lowdim.errors import InputError
+from lowdim.errors import InputError, optional_module
 from lowdim.io import limits
-from lowdim.io.formats import Stored, optional_module, parsing
+from lowdim.io.formats import Stored, parsing
 from lowdim.io.names import listed, position_of
 
 _REMEDY = "Save a part of the data, or use a machine with more memory."

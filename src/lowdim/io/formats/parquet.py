@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from lowdim.arrays import Array
-from lowdim.io.formats import optional_module, parsing
+from lowdim.errors import optional_module
+from lowdim.io.formats import parsing
 from lowdim.io.tables.table import Table
 
 
