@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from lowdim.config import config_context, get_config, set_config
-from lowdim.errors import InputError, LowdimError, LowdimWarning, TooLargeError
+from lowdim.errors import ClusterError, InputError, LowdimError, LowdimWarning, TooLargeError
 
 if TYPE_CHECKING:
     from lowdim import datasets, distances, graph, matlab, plot, quality
@@ -25,6 +25,7 @@ __all__ = [
     "INDSCAL",
     "MDS",
     "ClassicalMDS",
+    "ClusterError",
     "InputError",
     "Isomap",
     "LocalityPreservingProjection",

@@ -21,6 +21,10 @@ class TooLargeError(LowdimError, MemoryError):
     """A job that needs more memory than it may use."""
 
 
+class ClusterError(LowdimError, RuntimeError):
+    """A cluster that cannot be reached, or cannot do the job."""
+
+
 class LowdimWarning(UserWarning):
     """The result is sound, but the data had a feature that the user should know of."""
 

@@ -1,7 +1,8 @@
 """The options that commands share."""
 
 import json
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
@@ -123,17 +124,30 @@ class RunOptions:
     memory
         Room for rows of the n x n matrix, such as 2GB; the rest are recomputed. By default half
         of what is available.
+    scheduler
+        The address of a Dask scheduler, such as tcp://127.0.0.1:8786, whose workers share the
+        large steps.
     quiet
         Show only warnings and errors.
     """
 
     threads: int | None = None
     memory: str | None = None
+    scheduler: str | None = None
     quiet: Annotated[bool, Parameter(name=["--quiet", "-q"])] = False
 
-    def settings(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def settings(self) -> Iterator[None]:
+        from lowdim.runners import connected
+
         check_count("--threads", self.threads, optional=True)
-        return config_context(n_threads=self.threads, memory=self.memory, progress=not self.quiet)
+        with (
+            connected(self.scheduler) as client,
+            config_context(
+                n_threads=self.threads, memory=self.memory, client=client, progress=not self.quiet
+            ),
+        ):
+            yield
 
     def tell(self, message: str) -> None:
         if not self.quiet:

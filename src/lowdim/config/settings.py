@@ -18,6 +18,7 @@ class Config:
     n_threads: int | None = None
     memory: int | str | None = None
     device: str = "cpu"
+    client: Any = None
     progress: bool | Progress = False
 
     def __post_init__(self) -> None:
@@ -25,6 +26,12 @@ class Config:
         check_choice("device", self.device, ["cpu"])
         if self.memory is not None:
             parse_size(self.memory)
+        is_client = hasattr(self.client, "scatter") and not self.client.asynchronous
+        if not (self.client is None or is_client or (self.client and isinstance(self.client, str))):
+            raise InputError(
+                "client must be a dask.distributed.Client that is not asynchronous, or the address "
+                f"of a scheduler; got {self.client!r}."
+            )
         if not callable(self.progress):
             check_flag("progress", self.progress)
 
@@ -57,6 +64,9 @@ def config_context(**settings: Any) -> Iterator[None]:
         recomputed. By default half of the memory available when the fit starts.
     device : {"cpu"}
         What computes the rows.
+    client : dask.distributed.Client or str, optional
+        A cluster, or the address of its scheduler, to share the large quadratic steps. A given
+        ``memory`` then also holds for each worker.
     progress : bool or callable
         Show a bar on standard error, or call ``progress(stage, done, total)``.
     """

@@ -98,16 +98,23 @@ class RowBlocks:
             source.block_bytes,
             budget - (self._sample_budget if rows is None else 0),
             group=max(_ENTRIES_PER_TASK // (source.n * source.block_rows), 1),
+            entries=len(self.rows) * source.n,
         )
 
     def map(self, task: Callable[..., Result], *shared: Any) -> Iterator[Result]:
         """``task(block, rows, *shared)`` for each block, in order. Entries are in source units."""
         return self._blocks.map(task, *shared, stage=self.stage)
 
+    def spread(self, task: Callable[..., Result], *shared: Any) -> Iterator[Result]:
+        """As `map`, on a cluster if there is one: for a task with a small result."""
+        return self._blocks.spread(task, *shared, stage=self.stage)
+
     def squared_product(self, vectors: Floats) -> Floats:
         """The rows, squared entry by entry, times ``vectors``."""
         scaled = np.ascontiguousarray(vectors * self.source.unit**2)
-        return np.concatenate(list(self.map(_squared_product, scaled)))
+        # One layout, however the parts arrive, as BLAS rounds differently for each.
+        product = np.empty((len(self.rows), vectors.shape[1]), order="F")
+        return np.concatenate(list(self.spread(_squared_product, scaled)), out=product)
 
     @cached_property
     def sample(self) -> "RowBlocks":

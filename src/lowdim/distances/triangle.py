@@ -30,20 +30,24 @@ def bands(n: int) -> list[slice]:
 
 
 def exact_triangle(distances: CompleteDistances) -> Blocks:
+    """On this machine, as it serves only small fits and those that sort all pairs."""
     is_view = isinstance(distances, TableDistances) and len(distances.table) == distances.shape[0]
-    return _blocks(partial(_exact_band, distances), distances.shape[0], 0 if is_view else 8)
+    return _blocks(partial(_exact_band, distances), distances.shape[0], 0 if is_view else 8, 0)
 
 
 def rounded_triangle(distances: CompleteDistances, unit: float) -> Blocks:
     """As float32 multiples of ``unit``. A sweep waits on memory, so this nearly halves its time."""
-    return _blocks(_RoundedBands(distances, unit).band, distances.shape[0], 4)
+    n = distances.shape[0]
+    return _blocks(_RoundedBands(distances, unit).band, n, 4, n * n // 2)
 
 
-def _blocks(make: Callable[[slice, Array], Array], n: int, entry_bytes: int) -> Blocks:
+def _blocks(
+    make: Callable[[slice, Array], Array], n: int, entry_bytes: int, entries: int
+) -> Blocks:
     parts = bands(n)
     largest = max((rows.stop - rows.start) * rows.stop for rows in parts)
     budget = memory_budget(8 * n * n)
-    return current_runner().blocks(make, parts, entry_bytes * largest, budget)
+    return current_runner().blocks(make, parts, entry_bytes * largest, budget, entries=entries)
 
 
 def _exact_band(distances: CompleteDistances, rows: slice, buffer: Array) -> Array:

@@ -17,7 +17,7 @@ from lowdim.distances.pairs import ALL, CompleteDistances, PointDistances
 from lowdim.kernels import device
 from lowdim.kernels.cpu.distances import paired_squares
 from lowdim.kernels.cpu.selection import empty_lists, merge
-from lowdim.runners import current_runner, spans
+from lowdim.runners import current_runner, spans, wide_spans
 
 _TILE = 1024
 _SLACK = 1e-12
@@ -69,12 +69,24 @@ def within(distances: CompleteDistances, radius: float) -> Pairs:
     n_rows, n_columns = distances.shape
     rows = spans(n_rows, _TILE if isinstance(search, _Tree) else max(2**22 // n_columns, 32))
     parts, n_pairs = [], 0
-    for part in current_runner().map(_within, rows, distances, search, radius, stage=_STAGE):
+    entries = 0 if isinstance(search, _Tree) else _entries_beyond(distances, radius)
+    for part in current_runner().spread(
+        _within, rows, distances, search, radius, entries=entries, stage=_STAGE
+    ):
         parts.append(part)
         n_pairs += len(part.rows)
         if n_pairs > 10**7:
             check_fits(100 * n_pairs, f"A graph of over {n_pairs:,} edges", "Lower the radius.")
     return Pairs.joined(parts)
+
+
+def _entries_beyond(distances: CompleteDistances, radius: float) -> int:
+    """The work worth spreading: none if a sample finds so many edges that the result is large."""
+    n_rows, n_columns = distances.shape
+    if n_rows < _TILE:
+        return 0
+    share = np.mean(distances.tile(slice(0, n_rows, n_rows // 8), ALL) <= radius)
+    return n_rows * n_columns if share < 0.01 else 0
 
 
 class _Tree:
@@ -89,7 +101,9 @@ class _Tree:
         symmetric = self.distances.symmetric
         order = self._tree.indices if symmetric else np.arange(self.distances.shape[0])
         parts = [order[span] for span in spans(len(order), _TILE)]
-        found = current_runner().map(self._query, parts, count, stage=_STAGE)
+        # A query takes about as long as this many entries of a tile, doubling with each feature.
+        entries = len(order) * count * 2 ** (self._tree.m + 3)
+        found = current_runner().spread(self._query, parts, count, entries=entries, stage=_STAGE)
         columns, floors = np.empty((len(order), count), np.intp), np.empty(len(order))
         columns[order], floors[order] = map(np.concatenate, zip(*found, strict=True))
         metric = self.distances.metric
@@ -227,36 +241,63 @@ def _smallest_entries(
     """Visit each tile once; one of a symmetric matrix serves both its rows and its columns."""
     n_rows, n_columns = matrix.shape
     values, indices = empty_lists(np.full(n_rows, np.inf), count)
-    row_spans = spans(n_rows, size)
-    column_spans = spans(n_columns, size if matrix.symmetric else size * size // min(n_rows, size))
-    if matrix.symmetric:  # diagonal tiles first, which gives every row a bound early
-        last = len(row_spans)
-        tiles = [
-            (row_spans[i], row_spans[i + gap]) for gap in range(last) for i in range(last - gap)
-        ]
-    else:
-        tiles = [(rows, columns) for columns in column_spans for rows in row_spans]
+    width = size if matrix.symmetric else size * size // min(n_rows, size)
+    squares = _pairs_of(wide_spans(n_rows, size), wide_spans(n_columns, width), matrix.symmetric)
 
     def with_bounds() -> Iterator[tuple[slice, slice, Floats, Floats]]:
-        for rows, columns in tiles:
-            column_bounds = np.full(columns.stop - columns.start, -np.inf)
-            if matrix.symmetric and rows != columns:
-                column_bounds = values[columns, -1].copy()
+        for rows, columns in squares:
+            column_bounds = values[columns if matrix.symmetric else slice(0), -1].copy()
             yield rows, columns, values[rows, -1].copy(), column_bounds
 
-    found = current_runner().map(
-        _smallest_in_tile, with_bounds(), matrix, count, stage=_STAGE, total=len(tiles)
+    found = current_runner().spread(
+        _smallest_in_square,
+        with_bounds(),
+        matrix,
+        count,
+        (size, width),
+        entries=n_rows * n_columns,
+        stage=_STAGE,
+        total=len(squares),
     )
-    for (by_row, by_column), (rows, columns) in zip(found, tiles, strict=True):
-        merge(values[rows], indices[rows], *by_row, columns.start)
-        if matrix.symmetric:
-            merge(values[columns], indices[columns], *by_column, rows.start)
+    for (by_row, by_column), (rows, columns) in zip(found, squares, strict=True):
+        merge(values[rows], indices[rows], *by_row, 0)
+        if by_column:
+            merge(values[columns], indices[columns], *by_column, 0)
     return values, indices
 
 
-def _smallest_in_tile(
-    item: tuple[slice, slice, Floats, Floats], matrix: CompleteDistances | Products, count: int
-) -> tuple[tuple[Floats, Indices], tuple[Floats, Indices]]:
+def _pairs_of(rows: list[slice], columns: list[slice], half: bool) -> list[tuple[slice, slice]]:
+    if half:  # the diagonal first, which gives every row a bound early
+        last = len(rows)
+        return [(rows[i], rows[i + gap]) for gap in range(last) for i in range(last - gap)]
+    return [(row_span, column_span) for column_span in columns for row_span in rows]
+
+
+def _smallest_in_square(
+    item: tuple[slice, slice, Floats, Floats],
+    matrix: CompleteDistances | Products,
+    count: int,
+    tile_shape: tuple[int, int],
+) -> tuple[tuple[Floats, Indices], tuple[Floats, Indices] | None]:
+    """The lists of its rows and, if they are other objects of the same set, of its columns."""
     rows, columns, row_bounds, column_bounds = item
-    tile = np.ascontiguousarray(matrix.tile(rows, columns))
-    return device().smallest(tile, row_bounds, column_bounds, count)
+    is_diagonal = matrix.symmetric and rows == columns
+    by_row = empty_lists(row_bounds, count)
+    by_column = by_row if is_diagonal else empty_lists(column_bounds, count)
+    tiles = _pairs_of(spans(rows, tile_shape[0]), spans(columns, tile_shape[1]), is_diagonal)
+    for down, across in tiles:
+        own_rows = _part_of(by_row, rows, down)
+        own_columns = _part_of(by_column, columns, across)
+        mirrors = matrix.symmetric and down != across
+        tile = np.ascontiguousarray(matrix.tile(down, across))
+        bounds = own_columns[0][:, -1].copy() if mirrors else np.full(tile.shape[1], -np.inf)
+        in_rows, in_columns = device().smallest(tile, own_rows[0][:, -1].copy(), bounds, count)
+        merge(*own_rows, *in_rows, across.start)
+        if mirrors:
+            merge(*own_columns, *in_columns, down.start)
+    return by_row, by_column if matrix.symmetric and not is_diagonal else None
+
+
+def _part_of(lists: tuple[Floats, Indices], whole: slice, part: slice) -> tuple[Floats, Indices]:
+    places = slice(part.start - whole.start, part.stop - whole.start)
+    return lists[0][places], lists[1][places]

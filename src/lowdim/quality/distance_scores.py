@@ -19,11 +19,11 @@ from lowdim.quality.spaces import (
     Space,
     data_and_map,
     map_space,
-    row_bands,
+    over_bands,
     sample_rows,
     whole_table,
 )
-from lowdim.runners import current_runner, running
+from lowdim.runners import running
 
 _MOST_SORTED = 2000
 """An ordinal stress holds all pairs of the rows that it scores."""
@@ -142,7 +142,7 @@ def distance_pairs(
 
 def row_moments(data: Space, points: Floats) -> Floats:
     """Shape (rows, axes, 6): each row's part of `pair_moments`."""
-    bands = current_runner().map(_band_moments, row_bands(data), data, points, stage="Scoring")
+    bands = over_bands(_band_moments, data, points, stage="Scoring")
     moments = np.concatenate(list(bands))
     _check_some_pair(moments[:, 0, 0].any())
     return moments

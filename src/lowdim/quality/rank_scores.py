@@ -19,10 +19,10 @@ from lowdim.quality.spaces import (
     from_rows,
     map_space,
     nearest_others,
-    row_bands,
+    over_bands,
     sample_rows,
 )
-from lowdim.runners import current_runner, running
+from lowdim.runners import running
 
 _MOST_RANKED = 20_000
 """R_NX sorts whole rows, so beyond this many points it sees only a sample of them."""
@@ -132,9 +132,7 @@ def rnx_curve(
         kept = sample_rows(len(points), max_rows and max(max_rows, _MOST_RANKED))
         n, rows = len(kept), sample_rows(len(kept), max_rows)
         data, mapped = data.take(kept[rows], kept), map_space(points).take(kept[rows], kept)
-        entering = current_runner().map(
-            _entering, row_bands(data), data, mapped, rows, stage="Ranking neighbours"
-        )
+        entering = over_bands(_entering, data, mapped, rows, stage="Ranking neighbours")
         counts = sum(entering, np.zeros(n))
     sizes = np.arange(1, n - 1)
     shares = np.cumsum(counts[1:-1]) / (sizes * len(rows))

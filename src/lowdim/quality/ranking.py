@@ -3,14 +3,17 @@
 Equal distances all take the best of their ranks, so a perfect map of tied data is not punished.
 """
 
+from collections import defaultdict
+from typing import Any
+
 import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.distances.pairs import ALL, PointDistances
 from lowdim.graph.search import Products
 from lowdim.kernels.cpu.counting import count_below
-from lowdim.quality.spaces import Space, row_bands
-from lowdim.runners import current_runner, spans
+from lowdim.quality.spaces import Space, over_bands
+from lowdim.runners import current_runner, spans, wide_spans
 
 TIED = 1 - 1e-12
 """Distances in this ratio, or nearer to 1, differ only by rounding."""
@@ -29,7 +32,7 @@ def ranks_of(space: Space, columns: Indices) -> Indices:
         and isinstance(space.left, np.ndarray)
     ):
         return _ProductRanking(space, columns).ranks()
-    counted = current_runner().map(_count_band, row_bands(space), space, columns, stage=_STAGE)
+    counted = over_bands(_count_band, space, columns, stage=_STAGE)
     return np.concatenate(list(counted))
 
 
@@ -58,24 +61,31 @@ class _ProductRanking:
 
     def ranks(self) -> Indices:
         n_rows, n_columns = self._products.shape
-        tiles = [
-            (rows, columns)
-            for rows in spans(n_rows, _TILE)
-            for columns in spans(n_columns, _TILE)
-            if not self._mirrors or columns.start >= rows.start
-        ]
+        squares = self._pairs_of(wide_spans(n_rows, _TILE), wide_spans(n_columns, _TILE))
         counts = np.zeros(self._lower.shape, np.intp)
-        for parts in current_runner().map(self._count_tile, tiles, stage=_STAGE):
-            for rows, counted in parts:
-                counts[:, rows] += counted
+        for parts in current_runner().spread(
+            self._count_square, squares, entries=n_rows * n_columns, stage=_STAGE
+        ):
+            for first, counted in parts.items():
+                counts[:, first : first + _TILE] += counted
         return counts.T
 
-    def _count_tile(self, sides: tuple[slice, slice]) -> list[tuple[slice, Indices]]:
-        rows, columns = sides
-        tile = self._products.tile(rows, columns, transposed=True)
-        parts = [(rows, self._count(tile, rows, columns))]
-        if self._mirrors and rows != columns:
-            parts.append((columns, self._count(tile.T, columns, rows)))
+    def _pairs_of(self, down: list[slice], across: list[slice]) -> list[tuple[slice, slice]]:
+        return [
+            (rows, columns)
+            for rows in down
+            for columns in across
+            if not self._mirrors or columns.start >= rows.start
+        ]
+
+    def _count_square(self, sides: tuple[slice, slice]) -> dict[int, Indices]:
+        """The counts of each span of rows, by its first row."""
+        parts: dict[int, Any] = defaultdict(int)
+        for rows, columns in self._pairs_of(*(spans(side, _TILE) for side in sides)):
+            tile = self._products.tile(rows, columns, transposed=True)
+            parts[rows.start] += self._count(tile, rows, columns)
+            if self._mirrors and rows != columns:
+                parts[columns.start] += self._count(tile.T, columns, rows)
         return parts
 
     def _count(self, tile: Array, rows: slice, columns: slice) -> Indices:

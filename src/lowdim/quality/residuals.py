@@ -43,7 +43,7 @@ def unexplained_share(moments: Floats) -> Floats:
 
 def strain_norm(matrix: RowBlocks, fitted: ClassicalMap, counts: Floats) -> float:
     """The Frobenius norm of -½ J D² J - Y Yᵀ, summed entry by entry so that nothing cancels."""
-    return float(np.hypot.reduce(list(matrix.map(_strain, fitted, counts, matrix.source.unit))))
+    return float(np.hypot.reduce(list(matrix.spread(_strain, fitted, counts, matrix.source.unit))))
 
 
 def _strain(

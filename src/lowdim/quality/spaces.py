@@ -1,6 +1,6 @@
 """The data and the map as sources of distances, whatever form they came in."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -109,6 +109,14 @@ def row_bands(space: Space) -> list[slice]:
     return spans(space.shape[0], 32 * max(2**13 // space.shape[1], 1))
 
 
+def over_bands(task: Callable[..., Any], space: Space, *shared: Any, stage: str) -> Iterator[Any]:
+    """``task(rows, space, *shared)`` for each band. Its result must be small."""
+    n_columns = space.n_vertices if isinstance(space, Geodesics) else space.shape[1]
+    return current_runner().spread(
+        task, row_bands(space), space, *shared, entries=space.shape[0] * n_columns, stage=stage
+    )
+
+
 def whole_table(space: Space) -> Floats:
     bands = current_runner().map(space.tile, row_bands(space), ALL)
     return np.concatenate(list(bands), out=np.empty(space.shape))
@@ -119,7 +127,7 @@ def nearest_known(space: Space | Distances, k: int) -> Pairs:
     if isinstance(space, Geodesics) or (
         isinstance(space, TableDistances) and np.isnan(space.table.max())
     ):
-        return Pairs.joined(list(current_runner().map(_nearest_known, row_bands(space), space, k)))
+        return Pairs.joined(list(over_bands(_nearest_known, space, k, stage="")))
     return neighborhoods(space, k, None, among_themselves=False)
 
 

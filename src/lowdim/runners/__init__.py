@@ -1,22 +1,38 @@
 """Runners: where a block of rows is computed.
 
-A stage asks `current_runner` to map a plain module-level function over blocks, and gets small
-results back in order. It never learns how many workers there are, so its result cannot depend on
-that.
+A stage asks `current_runner` to apply a function to blocks, and gets the results back in order. It
+never learns how many workers there are, so its result cannot depend on that.
+
+`map` always runs on this machine's threads, so its task may write into shared arrays or return
+large results. `spread` and `fold` may run on a cluster: their task changes none of its arguments,
+returns something small, and is a function or method that pickles by name, never a kernel.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Protocol, TypeVar
 
-from lowdim.config import get_config, thread_count
+from lowdim.config import Progress, get_config, thread_count
+from lowdim.errors import optional_module
 from lowdim.runners.blas import single_threaded_blas
+from lowdim.runners.folding import fold
 from lowdim.runners.progress import reporting
 from lowdim.runners.threads import ACTIVE, ThreadRunner
 
-__all__ = ["Blocks", "Runner", "current_runner", "running", "spans"]
+__all__ = [
+    "Blocks",
+    "Runner",
+    "connected",
+    "current_runner",
+    "fold",
+    "running",
+    "spans",
+    "wide_spans",
+]
 
 Result = TypeVar("Result")
+
+_MOST_WIDE_SPANS = 32
 
 
 class Blocks(Protocol):
@@ -24,6 +40,18 @@ class Blocks(Protocol):
 
     def map(self, task: Callable[..., Result], *shared: Any, stage: str) -> Iterator[Result]:
         """``task(block, part, *shared)`` for each block, in order."""
+
+    def spread(self, task: Callable[..., Result], *shared: Any, stage: str) -> Iterator[Result]:
+        """As `map`, on a cluster if there is one."""
+
+    def fold(
+        self,
+        task: Callable[..., Result],
+        combine: Callable[[Result, Result], Result],
+        *shared: Any,
+        stage: str,
+    ) -> Result:
+        """The `fold` of what `spread` would give, most of it done where the blocks are."""
 
 
 class Runner(Protocol):
@@ -42,6 +70,18 @@ class Runner(Protocol):
         to a worker. A named ``stage`` reports progress; ``total`` counts a generator's items.
         """
 
+    def spread(
+        self,
+        task: Callable[..., Result],
+        items: Iterable[Any],
+        *shared: Any,
+        entries: int,
+        stage: str = "",
+        total: int | None = None,
+        group: int = 1,
+    ) -> Iterator[Result]:
+        """As `map`, on a cluster if the ``entries`` that all tasks visit repay sending the data."""
+
     def announce(self, stage: str) -> None:
         """Report a stage whose length is not known."""
 
@@ -52,8 +92,12 @@ class Runner(Protocol):
         block_bytes: int,
         budget: int,
         group: int = 1,
+        entries: int = 0,
     ) -> Blocks:
-        """Blocks that ``make(part, buffer)`` computes, kept within ``budget`` bytes."""
+        """Blocks that ``make(part, buffer)`` computes, kept within ``budget`` bytes.
+
+        With enough ``entries`` in all, they are made and kept on a cluster if there is one.
+        """
 
 
 def current_runner() -> Runner:
@@ -70,7 +114,8 @@ def running(n_jobs: int | None = None) -> Iterator[None]:
     with (
         single_threaded_blas(),
         reporting(get_config().progress) as report,
-        ThreadRunner(thread_count(n_jobs), report) as runner,
+        connected(get_config().client) as client,
+        _runner(client, thread_count(n_jobs), report) as runner,
     ):
         token = ACTIVE.set(runner)
         try:
@@ -79,6 +124,34 @@ def running(n_jobs: int | None = None) -> Iterator[None]:
             ACTIVE.reset(token)
 
 
-def spans(n: int, size: int) -> list[slice]:
-    """``range(n)`` in consecutive slices of at most ``size``."""
-    return [slice(first, min(first + size, n)) for first in range(0, n, size)]
+def connected(client: Any) -> AbstractContextManager[Any]:
+    """The ``client`` setting, with an address turned into a client for the length of a block."""
+    if not isinstance(client, str):
+        return nullcontext(client)
+    optional_module("distributed", "dask", "Clusters")
+    from lowdim.runners.team import client_at
+
+    return client_at(client)
+
+
+def _runner(client: Any, n_threads: int, report: Progress | None) -> ThreadRunner:
+    if client is None:
+        return ThreadRunner(n_threads, report)
+    from lowdim.runners.cluster import ClusterRunner
+
+    return ClusterRunner(client, n_threads, report)
+
+
+def spans(n: int | slice, size: int) -> list[slice]:
+    """``range(n)``, or a slice, in consecutive slices of at most ``size``."""
+    start, stop = (n.start, n.stop) if isinstance(n, slice) else (0, n)
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def wide_spans(n: int, size: int) -> list[slice]:
+    """A few slices, each of whole `spans`.
+
+    A task for each pair of them returns something for each of its rows and columns. That is O(n)
+    in all, where a task for each tile would return O(n²), and still enough for hundreds of threads.
+    """
+    return spans(n, size * max(-(-n // (_MOST_WIDE_SPANS * size)), 1))

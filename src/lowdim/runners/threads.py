@@ -18,6 +18,7 @@ from lowdim.arrays import Array
 from lowdim.config import Progress
 from lowdim.kernels import aligned_zeros
 from lowdim.runners.blas import limit_this_thread
+from lowdim.runners.folding import fold
 
 Result = TypeVar("Result")
 
@@ -61,6 +62,18 @@ class ThreadRunner:
                 report(stage, done, total)
             yield result
 
+    def spread(
+        self,
+        task: Callable[..., Result],
+        items: Iterable[Any],
+        *shared: Any,
+        entries: int,
+        stage: str = "",
+        total: int | None = None,
+        group: int = 1,
+    ) -> Iterator[Result]:
+        return self.map(task, items, *shared, stage=stage, total=total, group=group)
+
     def announce(self, stage: str) -> None:
         if self._report:
             self._report(stage, 0, 0)
@@ -92,6 +105,7 @@ class ThreadRunner:
         block_bytes: int,
         budget: int,
         group: int = 1,
+        entries: int = 0,
     ) -> "LocalBlocks":
         n_kept = 0
         if block_bytes:  # a third is for the rest of the fit, and each thread has a block in hand
@@ -119,6 +133,20 @@ class LocalBlocks:
     def map(self, task: Callable[..., Result], *shared: Any, stage: str) -> Iterator[Result]:
         numbers = range(len(self._parts))
         return self._runner.map(self._visit, numbers, task, shared, stage=stage, group=self._group)
+
+    spread = map
+
+    def fold(
+        self,
+        task: Callable[..., Result],
+        combine: Callable[[Result, Result], Result],
+        *shared: Any,
+        stage: str,
+    ) -> Result:
+        return fold(combine, self.map(task, *shared, stage=stage))
+
+    def drop_spares(self) -> None:
+        self._spare.clear()
 
     def _visit(self, number: int, task: Callable[..., Result], shared: tuple[Any, ...]) -> Result:
         part = self._parts[number]

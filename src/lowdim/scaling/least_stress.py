@@ -61,7 +61,7 @@ def least_stress(stress: Stress, known: Array | None, search: Search, n_componen
 
 def _coincident_groups(stress: Stress) -> Sparse | None:
     """Which points are at distance 0, as points x groups. Sammon's loss gives them one place."""
-    found = stress.triangle.map(_zeros, SAMMON_ZERO / stress.scale, stress.weights, stage="")
+    found = stress.triangle.spread(_zeros, SAMMON_ZERO / stress.scale, stress.weights, stage="")
     rows, columns = np.concatenate(list(found), axis=1)
     if not rows.size:
         return None

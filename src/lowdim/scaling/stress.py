@@ -10,7 +10,6 @@ Everything here is in units of the root mean square dissimilarity.
 """
 
 import copy
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -22,7 +21,7 @@ from lowdim.distances.pairs import ALL, CompleteDistances
 from lowdim.distances.triangle import bands, exact_triangle, rounded_triangle
 from lowdim.errors import InputError, check_choice, check_positive
 from lowdim.kernels import Band, Loss, device
-from lowdim.runners import current_runner
+from lowdim.runners import current_runner, fold
 from lowdim.scaling.disparities import Disparities
 from lowdim.scaling.optimize import Objective
 from lowdim.scaling.sorted_pairs import check_sortable, sorted_pairs
@@ -157,24 +156,15 @@ class Stress:
             targets = None if tables is None else tables[: len(maps)]
             if self.disparities and targets is not None:
                 self.disparities.fit(maps, targets, self.norm)
-            values, gradients = self._loss_among_copies(targets, len(maps)), np.zeros_like(maps)
-            swept = self._over_bands(_sweep, maps, targets)
-            for rows, (losses, row_pulls, column_pulls) in zip(self.bands, swept, strict=True):
-                values += losses.sum(axis=1)
-                gradients[:, rows] += row_pulls
-                gradients[:, : rows.stop] += column_pulls
-            return values / self.norm, gradients / self.norm
+            values, gradients = self._over_bands(_sweep, maps, targets)
+            values += self._loss_among_copies(targets, len(maps))
+            return values / self.norm, np.divide(gradients, self.norm, order="C")
 
         return evaluate
 
     def sums(self, coordinates: Floats, targets: Floats | None = None) -> Sums:
         """Against ``targets``, a stack of one table, or else the dissimilarities."""
-        by_point, totals = np.zeros((2, self.n)), np.zeros(6)
-        surveyed = self._over_bands(_survey, coordinates, targets)
-        for rows, (row_sums, column_sums) in zip(self.bands, surveyed, strict=True):
-            totals += row_sums.sum(axis=1)
-            by_point[:, rows] += row_sums[:2]
-            by_point[:, : rows.stop] += column_sums
+        totals, by_point = self._over_bands(_survey, coordinates, targets)
         if self.counts.max() > 1 and self.criterion.loss != "sammon":
             weights, t = self._among_copies(targets)
             totals += np.array([t**0, t * t, -t, t, t * t, -t * t])[:, 0] @ weights
@@ -192,11 +182,17 @@ class Stress:
         weights, diagonals = self._among_copies(targets)
         return diagonals**2 @ weights
 
-    def _over_bands(self, task: Any, maps: Floats, targets: Floats | None) -> Iterator[Any]:
+    def _over_bands(self, task: Any, maps: Floats, targets: Floats | None) -> tuple[Floats, Floats]:
         shared = maps, self.counts, self.weights, self.criterion
         if targets is None:
-            return self.triangle.map(task, self.scale, *shared, stage="")
-        return current_runner().map(_on_targets, self.bands, task, targets, *shared)
+            return self.triangle.fold(task, _added, self.scale, *shared, stage="")
+        return fold(_added, current_runner().map(_on_targets, self.bands, task, targets, *shared))
+
+
+def _added(earlier: tuple[Floats, Floats], later: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    """The totals of two runs of bands, and their sums by point, of which the later has more."""
+    later[1][:, : earlier[1].shape[1]] += earlier[1]
+    return earlier[0] + later[0], later[1]
 
 
 def _on_targets(rows: slice, task: Any, targets: Floats, *shared: Any) -> Any:
@@ -224,11 +220,13 @@ def _sweep(
     counts: Floats,
     weights: Floats | None,
     criterion: Criterion,
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Floats]:
     band = _band(targets, rows, scale, counts, weights)
-    return device().stress_rows(
+    losses, row_pulls, pulls = device().stress_rows(
         band, maps[:, rows], maps[:, : rows.stop], criterion.code, criterion.p
     )
+    pulls[:, rows] += row_pulls
+    return losses.sum(axis=1), pulls
 
 
 def _survey(
@@ -241,6 +239,8 @@ def _survey(
     criterion: Criterion,
 ) -> tuple[Floats, Floats]:
     band = _band(targets, rows, scale, counts, weights)
-    return device().stress_sums(
+    row_sums, by_point = device().stress_sums(
         band, points[rows], points[: rows.stop], criterion.code, criterion.p
     )
+    by_point[:, rows] += row_sums[:2]
+    return row_sums.sum(axis=1), by_point

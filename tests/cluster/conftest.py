@@ -1,0 +1,44 @@
+"""A real scheduler and worker processes, on the loopback interface and without dashboards."""
+
+import pytest
+from distributed import Client, LocalCluster
+
+from lowdim.runners import cluster, dispatch
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            memory_limit="2GB",
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=50,
+        ) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Send whatever may be sent, however small."""
+    monkeypatch.setattr(cluster, "WORTH_SENDING", 1)
+    monkeypatch.setattr(cluster, "_BATCHES_PER_THREAD", 2)
+    monkeypatch.setattr(cluster, "array_bytes", lambda *_: 0)
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """The parcels of the passes that went to the workers: a job, and a recipe or None."""
+    passes, results = [], dispatch.Dispatcher.results
+
+    def noting(self, job, batches, recipe):
+        passes.append((job, recipe))
+        return results(self, job, batches, recipe)
+
+    monkeypatch.setattr(dispatch.Dispatcher, "results", noting)
+    return passes
