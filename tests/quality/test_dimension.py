@@ -83,3 +83,27 @@ def test_equally_far_neighbours_give_no_estimate():
 def test_only_an_estimator_will_do(estimator):
     with pytest.raises(InputError, match="Expected an estimator"):
         quality.dimension_curve(estimator, ROLL)
+
+
+def noisy_cube(n, dimension, noise):
+    axes = np.linalg.qr(rng().normal(size=(20, dimension)))[0]
+    return rng(1).uniform(size=(n, dimension)) @ axes.T + noise * rng(2).normal(size=(n, 20))
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("model", "n", "noise"), [(ClassicalMDS(), 400, 0.06), (MDS(n_init=2), 30, 0.025)]
+)
+def test_noise_does_not_move_the_elbow(model, n, noise, dimension):
+    assert quality.dimension_curve(model, noisy_cube(n, dimension, noise), 6).elbow == dimension
+
+
+@pytest.mark.parametrize(("model", "n"), [(ClassicalMDS(), 400), (MDS(n_init=2), 40)])
+@pytest.mark.parametrize("power", [0.5, 0.75])
+def test_a_spectrum_that_falls_smoothly_has_no_elbow(model, n, power):
+    points = rng().normal(size=(n, 50)) / np.arange(1, 51) ** power
+    assert quality.dimension_curve(model, points).elbow is None
+
+
+def test_five_points_do_not_show_four_dimensions():
+    assert quality.dimension_curve(ClassicalMDS(), rng().normal(size=(5, 100))).elbow is None

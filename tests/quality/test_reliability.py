@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.spatial.distance import squareform
 from truth import FLAT, PLANE, ROLL, TABLE, rng, table
 
 from lowdim import (
@@ -50,6 +51,38 @@ def test_points_and_stacks_can_be_permuted():
     test = quality.permutation_test(MDS(), PLANE, n_permutations=19, max_rows=15)
     assert (test.passed, test.sampled, len(test.null)) == (True, True, 19)
     assert quality.permutation_test(INDSCAL(), judgements(3, 0), n_permutations=19).passed
+
+
+def test_p_values_of_unrelated_columns_are_uniform():
+    tests = [
+        quality.permutation_test(ClassicalMDS(), rng(seed).normal(size=(15, 8)), n_permutations=19)
+        for seed in range(20)
+    ]
+    assert stats.kstest([test.p_value for test in tests], "uniform").pvalue > 0.01
+
+
+def test_sparse_counts_along_a_gradient_pass():
+    places = np.linspace(0, 1, 20)
+    counts = np.maximum(3 - np.abs(places[:, None] - places[::3]) * 12, 0).round()
+    test = quality.permutation_test(MDS(metric="braycurtis"), counts, n_permutations=19)
+    assert (test.passed, test.shuffled) == (True, "columns")
+
+
+def test_the_jackknifes_score_does_not_grow_with_the_number_of_groups():
+    points = rng().normal(size=(200, 6)) * [3, 2, 1.5, 1, 1, 1]
+    few, many = (
+        1 - quality.stability(ClassicalMDS(), points, n_resamples=count).score for count in (10, 80)
+    )
+    assert 0.5 < many / few < 2
+
+
+@pytest.mark.parametrize("over", ["objects", "subjects"])
+def test_refits_keep_the_subjects_weights(over):
+    stack = np.r_[judgements(6, 0), [squareform(rng(seed).random(66)) for seed in range(3)]]
+    weights, how = [1] * 6 + [1e-6] * 3, {"over": over, "n_resamples": 6}
+    model = INDSCAL(n_init=1).fit(stack, subject_weights=weights)
+    weighted = quality.stability(model, stack, subject_weights=weights, **how)
+    assert 1 - weighted.score < 0.5 * (1 - quality.stability(model, stack, **how).score)
 
 
 def test_a_fitted_models_pair_weights_are_kept():

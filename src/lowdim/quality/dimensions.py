@@ -21,21 +21,28 @@ from lowdim.scaling.classical import classical_map
 _MOST_GEODESICS = 40_000_000
 _MOST_REFITTED = 500
 """Stress needs a search of its own in each dimension, so it gets fewer rows."""
-_OBJECTS_PER_AXIS = 4
-"""With fewer, even random dissimilarities reach a low stress."""
+_BEND = 1.55
+"""The axis after an elbow leaves this many times as great a share of the misfit as its own did."""
 
 
 class _ElbowRule(NamedTuple):
+    start: float
+    """The misfit of a map that says nothing."""
     good: float
     """Only a fit as good as this can be an elbow."""
     level: float
-    """It is one if a further axis leaves over this share of the misfit."""
+    """Each of the next two axes must leave over this share of the misfit."""
     negligible: float
-    """A fit as good as this is an elbow whatever follows."""
+    """A fit as good as this is an elbow whatever follows, if its last axis halved the misfit."""
+    objects_per_axis: int
+    """With no more than this, even random dissimilarities fit well."""
 
 
-# Kruskal called a stress of 0.1 fair, and one of 0.025 excellent.
-_RULES = {"residual variance": _ElbowRule(0.1, 0.6, 0.002), "stress": _ElbowRule(0.1, 0.7, 0.025)}
+# Kruskal called a stress of 0.2 poor, and one of 0.025 excellent.
+_RULES = {
+    "residual variance": _ElbowRule(1, 0.15, 0.6, 0.002, 2),
+    "stress": _ElbowRule(0.55, 0.2, 0.55, 0.025, 4),
+}
 
 
 @dataclass(frozen=True)
@@ -88,9 +95,7 @@ def dimension_curve(estimator: Any, X: Any, max_components: int = 8) -> Dimensio
                 values = np.array([least_stress(sample, n_components=p + 1) for p in range(most)])
             else:
                 values = _nested_curve(sample, most)
-    elbow = _elbow(values, _RULES[measure])
-    if elbow and measure == "stress" and method.n <= _OBJECTS_PER_AXIS * elbow:
-        elbow = None
+    elbow = _elbow(values, _RULES[measure], method.n)
     return DimensionCurve(np.arange(1, most + 1), values, measure, elbow, sampled)
 
 
@@ -103,10 +108,15 @@ def least_stress(method: Method, **changes: Any) -> float:
     return float(stress(whole_table(method.space), points, ordinal=ordinal, metric="precomputed"))
 
 
-def _elbow(values: Floats, rule: _ElbowRule) -> int | None:
-    levels_off = np.append(values[1:] > rule.level * values[:-1], False)
-    elbows = np.flatnonzero(((values < rule.good) & levels_off) | (values < rule.negligible))
-    return int(elbows[0]) + 1 if elbows.size else None
+def _elbow(values: Floats, rule: _ElbowRule, n: int) -> int | None:
+    """A curve that falls smoothly has no elbow, however low it gets."""
+    left = values / np.maximum(np.r_[rule.start, values[:-1]], 1e-300)
+    for p, (value, before) in enumerate(zip(values, left, strict=True), 1):
+        after = min(left[p : p + 2], default=0)
+        bends = value < rule.good and after > max(rule.level, _BEND * before)
+        if bends or (value < rule.negligible and before < 0.5):
+            return p if n > rule.objects_per_axis * p else None
+    return None
 
 
 def _nested_curve(method: Method, most: int) -> Floats:

@@ -35,6 +35,7 @@ class Method:
     """Points, a square table, a sparse matrix or a stack of tables, as plain numbers."""
     y: Any = None
     pair_weights: Floats | None = None
+    subject_weights: Floats | None = None
 
     @classmethod
     def of(cls, estimator: Any, X: Any, y: Any = None) -> "Method":
@@ -129,7 +130,7 @@ class Method:
         else:
             X = self.X[..., rows[:, None], rows]
         weights = None if self.pair_weights is None else self.pair_weights[np.ix_(rows, rows)]
-        return Method(self.estimator, X, None if self.y is None else self.y[rows], weights)
+        return replace(self, X=X, y=None if self.y is None else self.y[rows], pair_weights=weights)
 
     def with_keywords(self, **changes: Any) -> "Method":
         """The same with an unfitted copy of the estimator, given those keywords that it has."""
@@ -146,7 +147,8 @@ class Method:
     def fit(self, **changes: Any) -> tuple[Any, Floats]:
         """A fitted copy of the estimator, and its map."""
         model = self.with_keywords(**changes).estimator
-        extras = {} if self.pair_weights is None else {"pair_weights": self.pair_weights}
+        weights = {"pair_weights": self.pair_weights, "subject_weights": self.subject_weights}
+        extras = {name: value for name, value in weights.items() if value is not None}
         X = self.X if self.takes_stack else self._one_input
         return model, np.asarray(model.fit_transform(X, self.y, **extras), np.float64)
 

@@ -1,4 +1,4 @@
-"""Whether a stress is lower than that of the same dissimilarities in a random arrangement."""
+"""Whether a stress is lower than that of the same numbers in a random arrangement."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from lowdim.arrays import Floats
-from lowdim.errors import InputError, check_count
+from lowdim.distances.metrics import dense
+from lowdim.errors import InputError, check_choice, check_count
 from lowdim.quality.dimensions import least_stress
 from lowdim.quality.methods import Method
 from lowdim.quality.spaces import sample_rows, whole_table
@@ -29,12 +30,19 @@ class PermutationTest:
     passed: bool
     """Whether the p-value is at most 0.05: the data has more structure than chance."""
     sampled: bool
+    shuffled: str
+    """Either "pairs" or "columns"."""
 
 
 def permutation_test(
-    estimator: Any, X: Any, *, n_permutations: int = 99, max_rows: int | None = 100
+    estimator: Any,
+    X: Any,
+    *,
+    shuffle: str = "auto",
+    n_permutations: int = 99,
+    max_rows: int | None = 100,
 ) -> PermutationTest:
-    """Refit to the dissimilarities shuffled among the pairs, and compare the stresses.
+    """Refit to shuffled data, and compare the stresses.
 
     Parameters
     ----------
@@ -43,11 +51,16 @@ def permutation_test(
         itself, and missing pairs stay missing.
     X
         What its ``fit`` takes.
+    shuffle : {"auto", "pairs", "columns"}
+        The dissimilarities among the pairs, or each column of the points by itself. Any points,
+        even random ones, fit better than shuffled pairs. So "auto" is "columns" for points with
+        more features than the map has axes.
     n_permutations : int, default 99
         At least 19. The least possible p-value is 1 / (n_permutations + 1).
     max_rows : int or None, default 100
         Test a sample of this many objects. More would only make a pass surer.
     """
+    check_choice("shuffle", shuffle, ["auto", "pairs", "columns"])
     check_count("n_permutations", n_permutations)
     if n_permutations < _FEWEST:
         raise InputError(
@@ -59,12 +72,20 @@ def permutation_test(
             f"The test is for methods that scale a table of dissimilarities, such as MDS(); got "
             f"{type(estimator).__name__}."
         )
+    has_columns = method.metric != "precomputed"
+    if shuffle == "columns" and not has_columns:
+        raise InputError("A table of dissimilarities has no columns to shuffle. Use 'pairs'.")
+    if shuffle == "auto":
+        is_reduced = has_columns and method.X.shape[1] > method.keywords["n_components"]
+        shuffle = "columns" if is_reduced else "pairs"
     with method.running():
         sample = method.take(sample_rows(method.n, max_rows))
-        tables = sample.X if method.takes_stack else whole_table(sample.space)
-        on_tables = sample.on_tables(tables)
+        if shuffle == "pairs":
+            sample = sample.on_tables(sample.X if method.takes_stack else whole_table(sample.space))
+        else:
+            sample = replace(sample, X=dense(sample.X, "a permutation test"))
         stresses = current_runner().map(
-            _stress, range(n_permutations + 1), on_tables, stage="Permuting"
+            _stress, range(n_permutations + 1), sample, stage="Permuting"
         )
         observed, *null = stresses
     # Stresses that differ only by the optimiser's tolerance are ties, which count against the data.
@@ -75,18 +96,25 @@ def permutation_test(
         float(p_value),
         bool(p_value <= _LEVEL),
         sample.n < method.n,
+        shuffle,
     )
 
 
 def _stress(number: int, method: Method) -> float:
     """Number 0 is the data as it is."""
-    if number:
-        method = replace(method, X=_shuffled(method.X, method.pair_weights, number))
+    random = np.random.default_rng([number, 1])
+    if number and method.metric == "precomputed":
+        method = replace(method, X=_shuffled_pairs(method.X, method.pair_weights, random))
+    elif number:
+        points = random.permuted(method.X, axis=0)
+        # Shuffling may empty a row of counts, for which cosine or Bray-Curtis has no value.
+        is_kept = points.any(axis=1) | (not method.X.any(axis=1).all())
+        method = replace(method, X=points).take(np.flatnonzero(is_kept))
     return least_stress(method, init="classical_mds", n_init=1, eps=1e-6, verbose=0)
 
 
-def _shuffled(tables: Floats, weights: Floats | None, seed: int) -> Floats:
-    random, shuffled = np.random.default_rng([seed, 1]), tables.copy()
+def _shuffled_pairs(tables: Floats, weights: Floats | None, random: np.random.Generator) -> Floats:
+    shuffled = tables.copy()
     for table in shuffled.reshape(-1, *tables.shape[-2:]):
         counts = ~np.isnan(table) if weights is None else ~np.isnan(table) & (weights > 0)
         rows, columns = np.nonzero(np.triu(counts, 1))

@@ -30,7 +30,7 @@ class Stability:
 
     over: str
     score: float
-    """1 less their mean disparity: 1 if all have the same shape."""
+    """The share of their variance that the maps have in common: 1 if all have the same shape."""
     embedding: Floats
     """The map of ``rows``. It is that of a fitted estimator, or a sample's laid onto it."""
     spread: Floats
@@ -60,6 +60,7 @@ def stability(
     y: Any = None,
     *,
     over: str = "auto",
+    subject_weights: Any = None,
     n_resamples: int = 20,
     max_rows: int | None = 2000,
 ) -> Stability:
@@ -76,6 +77,8 @@ def stability(
         Single random starts; a jackknife that leaves out each of ``n_resamples`` groups of
         objects; or a bootstrap of X's columns or of its tables. "auto" is "subjects" for a stack,
         and otherwise "objects".
+    subject_weights : array of shape (subjects,), optional
+        As in `lowdim.INDSCAL`'s ``fit``.
     n_resamples : int, default 20
         At least 3.
     max_rows : int or None, default 2,000
@@ -86,6 +89,10 @@ def stability(
     if n_resamples < 3:
         raise InputError(f"n_resamples must be at least 3; got {n_resamples}.")
     method = Method.of(estimator, X, y)
+    if subject_weights is not None:
+        if not method.takes_stack or np.shape(subject_weights) != (len(method.X),):
+            raise InputError("subject_weights needs INDSCAL, and one number for each subject.")
+        method = replace(method, subject_weights=np.asarray(subject_weights))
     over = over if over != "auto" else "subjects" if method.has_stack else "objects"
     _check_possible(method, over)
     with method.running():
@@ -104,7 +111,8 @@ def stability(
     # Jackknife fits share nearly all their objects, so they differ far less than fresh samples.
     factor = (count - 2) / (count - 1) if over == "objects" else 1 / (count - 1)
     covariances = factor * np.einsum("rpi,rpj->pij", shifts, shifts)
-    spread, score = np.sqrt(np.einsum("pii->p", covariances)), float(1 - disparities.mean())
+    shared, unshared = 1 - disparities.mean(), factor * (count - 1) * disparities.mean()
+    spread, score = np.sqrt(np.einsum("pii->p", covariances)), float(shared / (shared + unshared))
     return Stability(over, score, embedding, spread, covariances, sample.n < method.n, rows)
 
 
@@ -147,7 +155,9 @@ def _refit(
         columns = random.integers(method.X.shape[1], size=method.X.shape[1])
         method = replace(method, X=method.X[:, columns])
     else:
-        method = replace(method, X=method.X[random.integers(len(method.X), size=len(method.X))])
+        drawn, weights = random.integers(len(method.X), size=len(method.X)), method.subject_weights
+        weights = None if weights is None else weights[drawn]
+        method = replace(method, X=method.X[drawn], subject_weights=weights)
     alignment = procrustes(reference[kept], method.fit(verbose=0, **changes)[1])
     positions = np.full(reference.shape, np.nan)
     positions[kept] = alignment.aligned

@@ -144,6 +144,12 @@ def principal_axes(points: Floats, counts: Floats, rotate: bool) -> Floats:
     return np.ascontiguousarray(points * axis_signs(points) + 0.0)
 
 
+def collapsed_share(given: Floats, mapped: Floats) -> float:
+    """The share of the pairs that coincide on the map, if far more do than in the data; else 0."""
+    on_map, in_data = (np.mean(values < 0.01 * values.max()) for values in (mapped, given))
+    return float(on_map) if on_map > max(0.15, 2 * in_data) else 0.0
+
+
 def _warn_if_collapsed(pairs: SortedPairs, points: Floats, criterion: Criterion) -> None:
     sample = slice(None, None, max(len(pairs.values) // 20_000, 1))
     rows, columns, given = (
@@ -152,8 +158,7 @@ def _warn_if_collapsed(pairs: SortedPairs, points: Floats, criterion: Criterion)
         pairs.values[sample],
     )
     mapped = pair_distances(points.T[None].copy(), rows, columns, criterion.p)[0]
-    on_map, in_data = (np.mean(values < 0.01 * values.max()) for values in (mapped, given))
-    if on_map > max(0.15, 2 * in_data):
+    if on_map := collapsed_share(given, mapped):
         warn(
             f"The {criterion.scaling} solution has collapsed: {on_map:.0%} of the pairs coincide "
             "on the map, so its low stress means little. This happens when the objects form well "
