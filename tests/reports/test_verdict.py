@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import squareform
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_wine, make_blobs
 from truth import FLAT, ROLL, rng
 
 import lowdim
 from lowdim import MDS, ClassicalMDS, Isomap, LowdimWarning, datasets
 from lowdim.reports.diagnosis import Diagnosis
+from lowdim.reports.judging import judge
 from lowdim.reports.material import Material
-from lowdim.reports.verdict import judge
 
 TIGHT_ROLL = datasets.swiss_roll(1000).points
 
@@ -105,3 +105,73 @@ def test_one_wild_point_is_not_hidden_by_a_perfect_fit():
     level, findings, _ = verdict_on(ClassicalMDS(), points)
     assert level == "fair"
     assert "A few points stretch dimension 1" in findings
+
+
+def test_a_collapsed_map_is_not_trusted():
+    groups = rng().normal(size=(45, 5)) + 20 * np.eye(5)[np.arange(45) % 3]
+    with pytest.warns(LowdimWarning, match="collapsed"):
+        level, findings, _ = verdict_on(MDS(metric_mds=False, n_init=2), groups)
+    assert level == "poor"
+    assert "collapsed" in findings
+    assert "levels off" not in findings
+
+
+def test_unrelated_columns_are_put_down_to_chance():
+    level, findings, _ = verdict_on(MDS(n_init=2), rng().normal(size=(20, 10)))
+    assert level == "poor"
+    assert "no link between the columns" in findings
+
+
+def test_one_column_in_large_units_is_named_and_gives_no_dimension():
+    wine = load_wine(as_frame=True).data
+    level, findings, advice = verdict_on(ClassicalMDS(), wine.values, features=dict(wine.items()))
+    assert level == "fair"
+    assert "proline alone holds 99%" in findings
+    assert "levels off" not in findings
+    assert "--standardize" in advice
+    assert "alone" not in verdict_on(ClassicalMDS(), (wine / wine.std()).values)[1]
+
+
+def test_a_torus_pressed_flat_is_not_trusted():
+    u, v = rng().uniform(0, 2 * np.pi, (2, 600))
+    torus = np.c_[(2 + np.cos(v)) * np.cos(u), (2 + np.cos(v)) * np.sin(u), 0.8 * np.sin(v)]
+    level, findings, advice = verdict_on(ClassicalMDS(), torus)
+    assert level == "fair"
+    assert "Locally the data has only 2 dimensions" in findings
+    assert "-d 3" in advice
+
+
+def test_an_outlier_is_named_and_does_not_make_the_data_one_dimensional():
+    points = rng().normal(size=(25, 5))
+    points[7] += 12
+    _, findings, advice = verdict_on(ClassicalMDS(), points)
+    assert "how far off row 7 lies" in findings
+    assert "-d 1" not in advice
+
+
+def test_the_arch_of_a_gradient_is_no_second_factor():
+    places = np.linspace(0, 1, 50)
+    counts = np.exp(-(((places[:, None] - places) / 0.3) ** 2))
+    assert "one arch" in verdict_on(ClassicalMDS(), counts)[1]
+    assert "one arch" not in verdict_on(ClassicalMDS(), FLAT)[1]
+
+
+def test_a_table_with_too_few_pairs_proves_nothing():
+    table = squareform(rng().random(45 * 44 // 2))
+    table[np.abs(np.subtract.outer(range(45), range(45))) > 2] = np.nan
+    findings = verdict_on(MDS(metric="precomputed", n_init=2), table)[1]
+    assert "Only 87 pairs are known, to fix 90 coordinates" in findings
+
+
+@pytest.mark.parametrize("method", [lowdim.SpectralEmbedding, lowdim.LocallyLinearEmbedding])
+def test_the_advised_neighbours_suit_each_method_despite_copies(method):
+    points = np.r_[TIGHT_ROLL, TIGHT_ROLL[:30]]
+    advice = verdict_on(method(n_neighbors=30), points)[2]
+    safe = lowdim.quality.short_circuits(method(n_neighbors=30), points).safe_n_neighbors
+    assert f"-k {safe} " in advice
+
+
+def test_a_supervised_fit_is_resampled_with_its_classes():
+    points, classes = make_blobs(90, 5, random_state=0)
+    model = lowdim.LocalityPreservingProjection(supervised=True).fit(points, classes)
+    assert Diagnosis(model, Material(points), "objects", {"y": classes}).stability.score > 0.9

@@ -11,6 +11,7 @@ from lowdim.cli.options import OutputOptions
 from lowdim.errors import InputError, warn
 from lowdim.plot.colors import coloring
 from lowdim.reports.diagnosis import Diagnosis
+from lowdim.reports.judging import judge_stability
 from lowdim.reports.material import Material
 from lowdim.reports.single import write_report
 from lowdim.reports.verdict import Verdict
@@ -27,11 +28,15 @@ def check_request(data: io.Data, writing: OutputOptions) -> None:
 
 
 def diagnose(
-    model: Any, data: io.Data, writing: OutputOptions, tell: Callable[[str], None]
+    model: Any,
+    fit_params: dict[str, Any],
+    data: io.Data,
+    writing: OutputOptions,
+    tell: Callable[[str], None],
 ) -> dict[str, Any]:
     """Tell the findings, and return them for ``--json``."""
     resampling = writing.resample or ("auto" if writing.stability else None)
-    found = Diagnosis(model, Material.from_file(data, writing.color), resampling)
+    found = Diagnosis(model, Material.from_file(data, writing.color), resampling, fit_params)
     results: dict[str, Any] = {}
     if resampling:
         if stability := found.stability:
@@ -44,6 +49,8 @@ def diagnose(
             tell(f"  permutation test: p = {test.p_value:.2g}{sample_note(test)}")
         for name, reason in found.skipped.items():
             warn(f"Not measured: {name}. {reason}")
+        if not writing.report and (findings := judge_stability(found).findings):
+            tell("\n".join(findings))
     if writing.report:
         verdict = write_report(found, writing.report, command())
         tell(spoken(verdict, writing.report))

@@ -98,9 +98,9 @@ class Job:
             values = pd.DataFrame(
                 values, self.data.labels, self.data.labels, copy=False
             )  # for messages
-        started = time.perf_counter()
+        started, self._fit_params = time.perf_counter(), fit_params or {}
         with self.settings():
-            model.fit(values, **(fit_params or {}))
+            model.fit(values, **self._fit_params)
         self._seconds = time.perf_counter() - started
         return model
 
@@ -116,8 +116,11 @@ class Job:
                 model.embedding_,
                 color=self._color,
                 color_name=writing.color or "",
-                labels=self.data.labels,
-                path=path,
+                **(
+                    {"images": self.data.images}
+                    if self.data.image_shape and path is None
+                    else {"labels": self.data.labels, "path": path}
+                ),
             )
         n_points, n_dims = model.embedding_.shape
         dimensions = f"{n_dims} dimension{'s' * (n_dims > 1)}"
@@ -131,7 +134,7 @@ class Job:
             from lowdim.cli.diagnosing import diagnose
 
             with self.settings():
-                summary = summary | diagnose(model, self.data, writing, self.tell)
+                summary = summary | diagnose(model, self._fit_params, self.data, writing, self.tell)
         if writing.json:
             about = {"method": type(model).__name__, "input": self.data.description}
             sizes = {"points": n_points, "dimensions": n_dims, "seconds": self._seconds}
@@ -144,8 +147,9 @@ def draw(file: Path, title: str, coordinates: Array, **how: Any) -> None:
 
     from lowdim import plot
 
-    figure = Figure(figsize=(7, 5), layout="constrained")
-    plot.embedding(coordinates, ax=figure.add_subplot(title=title), **how)
+    show, size = (plot.thumbnails, (10, 7)) if "images" in how else (plot.embedding, (7, 5))
+    figure = Figure(figsize=size, layout="constrained")
+    show(coordinates, ax=figure.add_subplot(title=title), **how)
     with io.replacing(file) as draft:
         figure.savefig(draft, dpi=150)
 

@@ -94,6 +94,13 @@ class Data:
     subjects: list[str] | None = None
     image_shape: tuple[int, ...] | None = None
 
+    @property
+    def images(self) -> Array | None:
+        """The rows as n x height x width (x channels), if they were read from images."""
+        if self.image_shape is None:
+            return None
+        return self.preparation.restored(self.values).reshape(-1, *self.image_shape)
+
     def column(self, name: str) -> Array:
         """The label, annotation or feature column of this name, with a value for each row."""
         carried = self.carried_columns()

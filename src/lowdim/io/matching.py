@@ -57,7 +57,9 @@ def matched_data(
         data,
         preparation=training,
         columns=training.columns,
-        description=described(data.description, f"columns matched {how}"),
+        description=described(
+            data.description, "" if data.image_shape else f"columns matched {how}"
+        ),
     )
     return data if training.kind == "points" else _to_training_objects(data, training)
 

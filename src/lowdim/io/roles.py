@@ -113,8 +113,13 @@ def _may_be_code(table: Table, features: list[int]) -> bool:
 
 
 def _best_label(table: Table, candidates: list[int]) -> int | None:
-    """The first column that tells the rows apart, text before numbers."""
-    for column in sorted(candidates, key=lambda j: table.numeric[j]):
+    """The first column that tells the rows apart: words, then dates and the like, then numbers."""
+
+    def rank(column: int) -> tuple[bool, bool]:
+        first = str(table.columns[column][0])
+        return table.numeric[column], not any(map(str.isalpha, first))
+
+    for column in sorted(candidates, key=rank):
         cells = table.columns[column][:10_000].tolist()
         if len(names := set(cells)) == len(cells) and "" not in names:
             return column

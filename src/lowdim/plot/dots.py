@@ -69,6 +69,12 @@ def color_key(panels: Sequence[Any], values: Classes | Floats, name: str) -> Non
     )
 
 
+def color_of(values: Classes | Floats, row: int) -> Any:
+    if isinstance(values, Classes):
+        return colors.GREY if values.codes[row] < 0 else colors.class_look(values.codes[row])[0]
+    return colors.GREY if np.isnan(values[row]) else _scale(values).to_rgba(values[[row]])[0]
+
+
 def _scale(values: Floats) -> ScalarMappable:
     return ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), colors.COLORMAP)
 

@@ -12,14 +12,16 @@ from scipy.sparse import issparse
 
 from lowdim.arrays import Array, Floats
 from lowdim.errors import InputError, check_count, check_positive
-from lowdim.plot import canvas
-from lowdim.plot.dots import draw_dots
+from lowdim.plot import canvas, colors
+from lowdim.plot.dots import color_key, color_of, draw_dots
 
 
 def thumbnails(
     coordinates: ArrayLike,
     images: ArrayLike,
     *,
+    color: ArrayLike | None = None,
+    color_name: str = "",
     image_shape: Sequence[int] | None = None,
     size: float = 26,
     ax: Axes | None = None,
@@ -31,6 +33,8 @@ def thumbnails(
     coordinates : array of shape (n, n_components)
     images : array of shape (n, height, width) or (n, height, width, channels)
         Or one image a row, with ``image_shape``. All share one scale from black to white.
+    color, color_name
+        As in `embedding`, for the points and the images' frames.
     image_shape : sequence of int, optional
     size : float
         An image's longer side, in typographic points.
@@ -38,20 +42,25 @@ def thumbnails(
     """
     check_positive("size", size)
     points, pictures = canvas.checked_points(coordinates), as_images(images, image_shape)
-    canvas.check_lengths(len(points), images=pictures)
+    canvas.check_lengths(len(points), images=pictures, color=color)
     if ax is not None and ax.name == "3d":
         raise InputError("Thumbnails are drawn on flat axes, not on 3-D ones.")
     axes, points = canvas.map_axes(ax, points)
-    draw_dots(axes, points, size=5)
+    values = None if color is None else colors.coloring(color, color_name)
+    draw_dots(axes, points, values, size=5)
+    if values is not None:
+        color_key([axes], values, color_name)
     canvas.leave_room(axes, points)
     dot = canvas.settle(axes)
     zoom = size / max(pictures.shape[1:3])
-    room = (zoom * np.array(pictures.shape[2:0:-1]) + 3) * dot
+    room = (zoom * np.array(pictures.shape[2:0:-1]) + (3 if values is None else 5)) * dot
     ends = np.nanmin(pictures), np.nanmax(pictures)
     for row in _spaced_rows(axes.transData.transform(points) / room):
         picture = brightness(pictures[row], *ends)
         image = OffsetImage(picture, zoom=zoom, cmap="gray", norm=Normalize(0, 1))
         frame = {"linewidth": 0.6, "edgecolor": "white"}
+        if values is not None:
+            frame = {"linewidth": 3, "edgecolor": color_of(values, row)}
         box = AnnotationBbox(image, tuple(points[row]), pad=0, bboxprops=frame, in_layout=False)
         axes.add_artist(box)
     return axes

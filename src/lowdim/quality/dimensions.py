@@ -21,6 +21,7 @@ from lowdim.scaling.classical import classical_map
 _MOST_GEODESICS = 40_000_000
 _MOST_REFITTED = 500
 """Stress needs a search of its own in each dimension, so it gets fewer rows."""
+_FEWEST_FOR_A_BEND = 10
 _BEND = 1.55
 """The axis after an elbow leaves this many times as great a share of the misfit as its own did."""
 
@@ -113,7 +114,7 @@ def _elbow(values: Floats, rule: _ElbowRule, n: int) -> int | None:
     left = values / np.maximum(np.r_[rule.start, values[:-1]], 1e-300)
     for p, (value, before) in enumerate(zip(values, left, strict=True), 1):
         after = min(left[p : p + 2], default=0)
-        bends = value < rule.good and after > max(rule.level, _BEND * before)
+        bends = n >= _FEWEST_FOR_A_BEND and value < rule.good and after > max(rule.level, _BEND * before)
         if bends or (value < rule.negligible and before < 0.5):
             return p if n > rule.objects_per_axis * p else None
     return None

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from lowdim import graph, plot, quality
 from lowdim.arrays import Sparse
-from lowdim.distances.inputs import dataset
 from lowdim.errors import InputError, LowdimError
 from lowdim.estimators.classical import ClassicalMDS
 from lowdim.estimators.eigenmaps import SpectralEmbedding
@@ -18,7 +18,6 @@ from lowdim.estimators.isomap import Isomap
 from lowdim.estimators.lle import LocallyLinearEmbedding
 from lowdim.estimators.mds import MDS
 from lowdim.estimators.projections import LocalityPreservingProjection
-from lowdim.graph.building import choose_neighbors
 from lowdim.io.outputs import PathLike
 from lowdim.plot.canvas import map_axes, some_rows
 from lowdim.plot.colors import coloring
@@ -27,13 +26,14 @@ from lowdim.plot.labels import write_labels
 from lowdim.quality.methods import Method
 from lowdim.reports import methods
 from lowdim.reports.diagnosis import Diagnosis, neighborhood_size
+from lowdim.reports.faults import graph_faults, unequal_columns
 from lowdim.reports.figures import new_axes, picture
+from lowdim.reports.judging import grade
 from lowdim.reports.material import Material
 from lowdim.reports.numbers import sample_note
 from lowdim.reports.page import Picture, write_page
-from lowdim.reports.verdict import Verdict, graph_faults
+from lowdim.reports.verdict import Verdict
 from lowdim.reports.wording import counted, in_words
-from lowdim.runners import running
 
 METHODS = {
     "pca": ClassicalMDS,
@@ -87,6 +87,14 @@ class Comparison:
         found = (entry.diagnosis for entry in self.entries.values())
         if on_graph := next((one for one in found if methods.follows_neighbors(one.model)), None):
             graph_faults(on_graph, verdict)
+        unequal_columns(next(iter(self.entries.values())).diagnosis, verdict)
+        trusts = [entry.scores["trustworthiness"] for entry in self.entries.values()]
+        if any(trusts) and grade("neighbours", 1 - max(filter(None, trusts))) == "poor":
+            verdict.add(
+                "Every map puts many strangers side by side, so even the best may mislead.",
+                "poor",
+                "Try more dimensions, with -d.",
+            )
         for key, merit in _MERITS.items():
             if best := self._best(key):
                 score = self.entries[best[0]].scores[key]
@@ -180,14 +188,14 @@ def compare(
 ) -> Comparison:
     """Fit each method. Those that use neighbours all get the same ones."""
     X = material.values
-    with running():
-        n_neighbors = choose_neighbors(dataset(X, **metric), n_neighbors, radius)[1].k
     shared = graph.neighbors(X, n_neighbors, radius=radius, **metric)
+    if n_neighbors is None and radius is None:
+        n_neighbors = int(np.diff(shared.indptr).min()) or None  # a copy also stores its original
     entries, failures = {}, {}
     for name in names:
         model = METHODS[name](n_components=n_components, **metric)
         if hasattr(model, "radius"):
-            k = n_neighbors and n_neighbors + isinstance(model, SpectralEmbedding)
+            k = n_neighbors and methods.as_keyword(model, n_neighbors)
             model.set_params(n_neighbors=k, radius=radius)
         try:
             seconds = _timed_fit(model, X)
@@ -195,6 +203,7 @@ def compare(
             failures[methods.method_name(model)] = str(error)
             continue
         found = Diagnosis(model, material)
+        found.graph = shared
         entries[methods.method_name(model)] = Entry(found, _scores(found, shared, seconds))
     if not entries:
         raise InputError(next(iter(failures.values())))

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ from lowdim.plot.colors import Classes, coloring
 from lowdim.quality.methods import Method
 from lowdim.reports import methods
 from lowdim.reports.material import Material
+from lowdim.scaling.stress_map import collapsed_share
 
 QUICK_STABILITY = 40
 """Up to this many objects, a map of least stress is resampled without being asked."""
@@ -32,6 +33,8 @@ _MOST_FOR_POINT_STRESS = 20_000
 """Beyond this, the sample that can be scored would miss most of the misplaced points."""
 _MOST_FOR_OTHER_METHODS = 5000
 _FEWEST_FOR_A_MANIFOLD = 100
+_RAW_METRICS = "euclidean", "sqeuclidean", "cityblock", "manhattan", "chebyshev", "nan_euclidean"
+"""Those in which a column counts by its size."""
 
 
 def neighborhood_size(n: int) -> int:
@@ -46,6 +49,8 @@ class Diagnosis:
     material: Material
     resampling: str | None = None
     """What `lowdim.quality.stability` is asked to resample."""
+    fit_params: dict[str, Any] = field(default_factory=dict)
+    """What ``fit`` was given beside X."""
     skipped: dict[str, str] = field(default_factory=dict)
 
     def measured(self, name: str, measure: Callable[..., Any], *given: Any, **how: Any) -> Any:
@@ -61,6 +66,14 @@ class Diagnosis:
 
     def _refitted(self, name: str, measure: Callable[..., Any], **how: Any) -> Any:
         return self.measured(name, measure, self.model, self.material.values, **how)
+
+    def _on_graph(self, name: str, measure: Callable[..., Any], **how: Any) -> Any:
+        """Only Isomap keeps its graph. That of any other method is searched for once."""
+        if isinstance(self.model, Isomap):
+            return self._refitted(name, measure, **how)
+        if self.graph is None:
+            return None
+        return self.measured(name, measure, Isomap(metric="precomputed"), self.graph, **how)
 
     def _scored(self, name: str, score: Callable[..., Any], **how: Any) -> Any:
         X, keywords = self.reference.X, self.reference.keywords
@@ -162,7 +175,8 @@ class Diagnosis:
         most = max(self.coordinates.shape[1] + 2, 6 if methods.fits_stress(model) else 8)
         if self.keeps_distances or methods.follows_neighbors(model):
             name = "Isomap" if methods.follows_neighbors(model) else methods.method_name(model)
-            curve = self._refitted("the dimension", quality.dimension_curve, max_components=most)
+            measure = self._on_graph if methods.follows_neighbors(model) else self._refitted
+            curve = measure("the dimension", quality.dimension_curve, max_components=most)
             if curve is None:
                 return {}
             curves[name] = curve
@@ -198,7 +212,11 @@ class Diagnosis:
     def short_circuits(self) -> "quality.ShortCircuits | None":
         if not methods.follows_neighbors(self.model):
             return None
-        return self._refitted("short circuits", quality.short_circuits)
+        jumps = self._on_graph("short circuits", quality.short_circuits)
+        if jumps and jumps.safe_n_neighbors:
+            k = methods.as_keyword(self.model, jumps.safe_n_neighbors)
+            return replace(jumps, safe_n_neighbors=k)
+        return jumps
 
     @cached_property
     def data_clusters(self) -> "quality.ClusterTendency | None":
@@ -207,6 +225,56 @@ class Diagnosis:
             return None
         X, how = self.reference.X, self.reference.keywords
         return self.measured("clusters in the data", quality.cluster_tendency, X, **how)
+
+    @property
+    def is_clustered(self) -> bool:
+        return bool(self.data_clusters and self.data_clusters.clustered)
+
+    @cached_property
+    def collapse(self) -> float:
+        """The share of the pairs that a fit with a free transformation has shrunk to nothing."""
+        is_ratio = getattr(self.model, "scaling", "ratio") == "ratio"
+        if (is_ratio and getattr(self.model, "metric_mds", True)) or not self.pairs:
+            return 0.0
+        return collapsed_share(self.pairs.given, self.pairs.mapped)
+
+    @cached_property
+    def n_known_pairs(self) -> int | None:
+        """For a map of least stress of a table with gaps."""
+        if not isinstance(self.model, MDS) or methods.takes_points(self.model) or not self.pairs:
+            return None
+        n, known = len(self.coordinates), len(self.pairs.given)
+        return known if known < n * (n - 1) // 2 and not self.pairs.sampled else None
+
+    @cached_property
+    def dominant_columns(self) -> dict[str, float]:
+        """The shares of one or two columns whose size drowns out at least half of the rest."""
+        X, keywords = self.reference
+        is_raw = keywords["metric"] in _RAW_METRICS and not keywords.get("metric_params")
+        # A projection is the same in any units.
+        if not is_raw or issparse(X) or X.shape[1] < 3 or hasattr(self.model, "components_"):
+            return {}
+        names = list(self.material.features) or [f"Feature {j + 1}" for j in range(X.shape[1])]
+        spreads = pd.Series(np.nanvar(X[some_rows(len(X), 5000)], axis=0), names)
+        shares = (spreads[spreads > 0] / spreads.sum()).sort_values(ascending=False)
+        largest = shares.iloc[: np.searchsorted(shares.cumsum(), 0.9) + 1]
+        is_drowned = shares < 0.01 * shares.max()
+        return largest.to_dict() if len(largest) <= 2 and is_drowned.mean() > 0.5 else {}
+
+    @cached_property
+    def is_arch(self) -> bool:
+        """Whether the points run along one open, bent line, as a long gradient makes them."""
+        axes = self.coordinates[:, :2]
+        if len(axes) < 15 or axes.shape[1] < 2 or not axes.std(axis=0).all():
+            return False
+        points = (axes - axes.mean(axis=0)) / axes.std(axis=0)
+        angles = np.arctan2(*points.T)
+        rising = np.sort(angles)
+        gaps = np.diff(rising, prepend=rising[-1] - 2 * np.pi)
+        if (gaps > np.pi / 4).sum() != 1:  # a ring or a cloud has no opening, and clusters several
+            return False
+        along = np.vander((angles - rising[gaps.argmax()]) % (2 * np.pi), 5)
+        return bool((points - along @ np.linalg.lstsq(along, points)[0]).var() < 0.04)
 
     @cached_property
     def map_clusters(self) -> "quality.MapClusters | None":
@@ -246,7 +314,8 @@ class Diagnosis:
     def stability(self) -> "quality.Stability | None":
         if not self._is_resampled:
             return None
-        return self._refitted("stability", quality.stability, over=self.resampling or "auto")
+        how = {name: self.fit_params.get(name) for name in ("y", "subject_weights")}
+        return self._refitted("stability", quality.stability, over=self.resampling or "auto", **how)
 
     @cached_property
     def permutations(self) -> "quality.PermutationTest | None":

@@ -75,7 +75,11 @@ def _maps(found: Diagnosis) -> Iterator[Picture]:
 def _images(found: Diagnosis) -> Iterator[Picture]:
     if (images := found.material.images) is None:
         return
-    ax = plot.thumbnails(found.coordinates, images, size=32, ax=new_axes(_WIDE))
+    coloring: dict[str, Any] = {
+        "color": found.material.color,
+        "color_name": found.material.color_name,
+    }
+    ax = plot.thumbnails(found.coordinates, images, size=32, ax=new_axes(_WIDE), **coloring)
     yield picture(ax, "Images on the map", "Each is centred on its own point.")
     components = getattr(found.model, "components_", None)
     if components is not None:

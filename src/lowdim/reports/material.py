@@ -39,11 +39,7 @@ class Material:
         features = {name: data.column(name) for name in names if len(names) <= _MOST_FEATURES}
         if color is not None and color not in annotations | features:
             annotations[color] = data.column(color)
-        images = None
-        if data.image_shape:
-            scale, mean = data.preparation.scale, data.preparation.mean
-            pixels = data.values if scale is None else data.values * scale
-            images = as_images(pixels if mean is None else pixels + mean, data.image_shape)
+        images = as_images(data.images, None) if data.image_shape else None
         known = data.description, data.labels, data.subjects, annotations, features, images
         return cls(data.values, *known, color_name=color or "")
 

@@ -62,6 +62,11 @@ def neighbor_count(model: Any) -> int | None:
     return k and k - isinstance(model, SpectralEmbedding)
 
 
+def as_keyword(model: Any, k: int) -> int:
+    """The ``n_neighbors`` that gives each point k others."""
+    return k + isinstance(model, SpectralEmbedding)
+
+
 def follows_neighbors(model: Any) -> bool:
     """Whether the map rests on a graph of each point's nearest neighbours."""
     is_by_distance = "nearest_neighbors" in str(getattr(model, "affinity", "nearest_neighbors"))

@@ -41,7 +41,8 @@ def numbers(found: Diagnosis) -> Iterator[tuple[str, str, str]]:
         meaning = f"Agreement of maps over {stability.over}; 1 if they are the same."
         yield _row("Stability", f"{stability.score:.4f}", meaning, stability)
     if test := found.permutations:
-        meaning = f"The p-value of the stress against {counted(len(test.null), 'shuffle')}."
+        meaning = f"The p-value of the stress against {counted(len(test.null), 'shuffle')}"
+        meaning += f" of the {test.shuffled}."
         yield _row("Permutation test", figure(test.p_value), meaning, test)
 
 

@@ -15,10 +15,11 @@ from lowdim.reports import methods
 from lowdim.reports.diagnosis import Diagnosis
 from lowdim.reports.figures import pictures
 from lowdim.reports.interactive import map_content
+from lowdim.reports.judging import judge
 from lowdim.reports.material import Material
 from lowdim.reports.numbers import numbers
 from lowdim.reports.page import write_page
-from lowdim.reports.verdict import Verdict, judge
+from lowdim.reports.verdict import Verdict
 from lowdim.reports.wording import counted
 
 
@@ -32,6 +33,7 @@ def report(
     color: str | None = None,
     image_shape: Sequence[int] | None = None,
     stability: bool | str = False,
+    fit_params: dict[str, Any] | None = None,
 ) -> Verdict:
     """Write one offline HTML file that shows a map and says how far it can be trusted.
 
@@ -53,6 +55,8 @@ def report(
     stability : bool or {"objects", "variables", "subjects", "restarts"}, default False
         Add confidence ellipses and, for maps of least stress, a permutation test. These take many
         refits, so unless asked for they are made only for `MDS` of up to 40 objects.
+    fit_params : dict, optional
+        The ``y`` or ``subject_weights`` that ``fit`` was given, for those refits.
 
     Returns
     -------
@@ -75,7 +79,7 @@ def report(
     if material.color is not None:
         coloring(material.color, material.color_name)  # refuses a column of too many classes
     resampling = stability if isinstance(stability, str) else "auto" if stability else None
-    return write_report(Diagnosis(model, material, resampling), path)
+    return write_report(Diagnosis(model, material, resampling, fit_params or {}), path)
 
 
 def write_report(found: Diagnosis, path: PathLike, command: str | None = None) -> Verdict:
