@@ -5,6 +5,7 @@ from scipy import stats
 from scipy.spatial.distance import squareform
 from truth import FLAT, PLANE, ROLL, TABLE, rng, table
 
+import lowdim
 from lowdim import (
     INDSCAL,
     MDS,
@@ -203,3 +204,10 @@ def test_a_table_gives_the_scores_of_its_points(method):
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_catholic_and_the_protestant_provinces_are_two_clusters(reference):
+    provinces = lowdim.read(reference / "swiss.csv")
+    clusters = quality.map_clusters(MDS().fit_transform(provinces.values))
+    assert clusters.n_clusters == 2
+    assert np.mean((clusters.labels == 1) == (provinces.column("Catholic") > 50)) > 0.95

@@ -198,3 +198,11 @@ def test_procrustes_is_scipys(seed):
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("score", [quality.trustworthiness, quality.continuity])
+def test_missing_pairs_neither_help_nor_harm_a_maps_neighbours(score):
+    points, stranger = rng().normal(size=(2, 200, 2))
+    gappy = np.where(rng(1).random(199 * 100) < 0.7, np.nan, pdist(points))
+    assert score(gappy, points, metric="precomputed") == 1
+    assert score(gappy, stranger, metric="precomputed") == pytest.approx(0.5, abs=0.04)

@@ -67,9 +67,9 @@ def test_indscal_shows_the_weights_of_its_subjects(page):
 
 
 def test_a_small_map_of_least_stress_is_resampled_unasked(page):
-    html = page(lowdim.Sammon(n_init=1), ROLL[:12] * [1, 0.1, 1], labels=list("abcdefghijkl"))
+    html = page(lowdim.Sammon(n_init=1), ROLL[:12], labels=list("abcdefghijkl"))
     assert figures_in(html) >= {"Stability", "Permutation test", "Stress by point"}
-    assert "barely moves when objects are left out" in html
+    assert "moves somewhat when objects are left out" in html
 
 
 def test_what_cannot_be_measured_is_listed_with_the_reason(page):

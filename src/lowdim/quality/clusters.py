@@ -129,7 +129,8 @@ def _dense_groups(distances: Distances) -> Indices:
     np.maximum.at(reach, pairs.rows, pairs.distances)
     # 1/d is the mean of log(reach / distance) over the nearer neighbours.
     growth = np.log(reach[pairs.rows] / pairs.distances).mean() * k / max(k - 1, 1)
-    widest = np.exp(_DEPTH / np.sqrt(k) * growth) * (1 + 1e-9)
+    depth = min(np.sqrt(2 * np.log(n)), _DEPTH)  # the deepest of n chance dips
+    widest = np.exp(depth / np.sqrt(k) * growth) * (1 + 1e-9)
     return _joined(pairs, reach, widest, max(k, _SMALLEST_SHARE * n))
 
 

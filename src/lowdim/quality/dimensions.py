@@ -114,7 +114,11 @@ def _elbow(values: Floats, rule: _ElbowRule, n: int) -> int | None:
     left = values / np.maximum(np.r_[rule.start, values[:-1]], 1e-300)
     for p, (value, before) in enumerate(zip(values, left, strict=True), 1):
         after = min(left[p : p + 2], default=0)
-        bends = n >= _FEWEST_FOR_A_BEND and value < rule.good and after > max(rule.level, _BEND * before)
+        bends = (
+            n >= _FEWEST_FOR_A_BEND
+            and value < rule.good
+            and after > max(rule.level, _BEND * before)
+        )
         if bends or (value < rule.negligible and before < 0.5):
             return p if n > rule.objects_per_axis * p else None
     return None

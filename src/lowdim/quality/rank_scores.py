@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
-from lowdim.distances.pairs import ALL
+from lowdim.distances.pairs import ALL, TableDistances
 from lowdim.errors import InputError, check_count
 from lowdim.graph.neighborhoods import ranks
 from lowdim.quality.ranking import TIED, ranks_of
@@ -17,10 +17,12 @@ from lowdim.quality.spaces import (
     Space,
     data_and_map,
     from_rows,
+    has_gaps,
     map_space,
     nearest_others,
     over_bands,
     sample_rows,
+    whole_table,
 )
 from lowdim.runners import running
 
@@ -40,7 +42,7 @@ def trustworthiness(
     """Whether neighbours on the map are neighbours in the data: 1 if all are, 0.5 by chance.
 
     Each of a point's k nearest on the map costs the amount by which its rank in the data exceeds
-    k. Equal distances all take the best of their ranks, and a missing pair costs nothing.
+    k. Equal distances all take the best of their ranks. A missing pair is left out on the map too.
 
     Parameters
     ----------
@@ -64,7 +66,7 @@ def trustworthiness(
     """
     with running():
         data, points = data_and_map(X, Y, metric, metric_params)
-        return _kept_neighbors(map_space(points), data, n_neighbors, max_rows)
+        return _kept_neighbors(_map_like(data, points), data, n_neighbors, max_rows)
 
 
 def continuity(
@@ -82,7 +84,16 @@ def continuity(
     """
     with running():
         data, points = data_and_map(X, Y, metric, metric_params)
-        return _kept_neighbors(data, map_space(points), n_neighbors, max_rows)
+        return _kept_neighbors(data, _map_like(data, points), n_neighbors, max_rows)
+
+
+def _map_like(data: Space, points: Floats) -> Space:
+    """The map's distances, with the data's gaps."""
+    if not has_gaps(data):
+        return map_space(points)
+    table = whole_table(map_space(points))
+    table[np.isnan(data.tile(ALL, ALL))] = np.nan
+    return TableDistances.whole(table, True)
 
 
 def _kept_neighbors(chosen_in: Space, ranked_in: Space, k: int, max_rows: int | None) -> Score:
@@ -96,7 +107,10 @@ def _kept_neighbors(chosen_in: Space, ranked_in: Space, k: int, max_rows: int | 
     neighbors = np.repeat(rows[:, None], k, axis=1)  # a row fills its own empty places, at no cost
     neighbors[pairs.rows, ranks(pairs)] = pairs.columns
     excess = np.maximum(ranks_of(from_rows(ranked_in, rows), neighbors) - k, 0).sum(axis=1)
-    per_row = 1 - excess * 2.0 / (k * (2.0 * n - 3 * k - 1))
+    known = np.isfinite(ranked_in.tile(rows, ALL)).sum(axis=1) if has_gaps(ranked_in) else n
+    beyond = np.maximum(known - 1.0 - k, 0)
+    strangers = np.minimum(beyond, k)  # at worst, the farthest are all chosen
+    per_row = 1 - excess / np.maximum(strangers * (2 * beyond - strangers + 1) / 2, 1)
     return Score.of(per_row.mean(), per_row, rows, n)
 
 
@@ -129,6 +143,8 @@ def rnx_curve(
         data, points = data_and_map(X, Y, metric, metric_params)
         if len(points) < 3:
             raise InputError("R_NX needs at least 3 rows; got 2.")
+        if has_gaps(data):
+            raise InputError("R_NX ranks all pairs, but some are missing. Use trustworthiness.")
         kept = sample_rows(len(points), max_rows and max(max_rows, _MOST_RANKED))
         n, rows = len(kept), sample_rows(len(kept), max_rows)
         data, mapped = data.take(kept[rows], kept), map_space(points).take(kept[rows], kept)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from scipy import sparse
@@ -122,11 +122,13 @@ def whole_table(space: Space) -> Floats:
     return np.concatenate(list(bands), out=np.empty(space.shape))
 
 
+def has_gaps(space: Space | Distances) -> TypeGuard[TableDistances]:
+    return isinstance(space, TableDistances) and bool(np.isnan(space.table.max()))
+
+
 def nearest_known(space: Space | Distances, k: int) -> Pairs:
     """Each row's k nearest columns, or as many as are at a known distance."""
-    if isinstance(space, Geodesics) or (
-        isinstance(space, TableDistances) and np.isnan(space.table.max())
-    ):
+    if isinstance(space, Geodesics) or has_gaps(space):
         return Pairs.joined(list(over_bands(_nearest_known, space, k, stage="")))
     return neighborhoods(space, k, None, among_themselves=False)
 
