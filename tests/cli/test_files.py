@@ -154,6 +154,8 @@ def test_a_folder_of_images_is_mapped_and_a_larger_image_placed(run, folder):
     model = ClassicalMDS().fit(shades.reshape(14, -1))
     assert list(mapped["class"]) == list("a" * 7 + "b" * 7)
     assert_allclose(mapped[["dim1", "dim2"]], model.embedding_)
+    run("cmds images --color class --plot map.svg")
+    assert (folder / "map.svg").read_text().count("<image") > 5  # the thumbnails
     Image.new("RGB", (60, 40), (90, 90, 90)).save("grey.png")
     run("transform m.lowdim grey.png -o placed.npy")
     assert_allclose(np.load("placed.npy"), model.transform(np.full((1, 24), 90)))

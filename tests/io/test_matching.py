@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.spatial.distance import cdist
 
+import lowdim
 from lowdim import InputError
 from lowdim.io import read, read_like
 
@@ -62,3 +63,16 @@ def test_images_take_the_training_size_and_mode(tmp_path):
     preparation = read(tmp_path).preparation
     Image.new("RGB", (9, 9), (50, 50, 50)).save(tmp_path / "new.png")
     assert_allclose(read_like(tmp_path / "new.png", preparation).values, np.full((1, 12), 50))
+
+
+def test_data_read_for_a_loaded_model_is_standardised_once(saved, tmp_path):
+    data = read(path := saved(TRAIN.to_csv()), standardize=True)
+    lowdim.save(fitted := lowdim.ClassicalMDS().fit(data.values), tmp_path / "m.lowdim", data)
+    model = lowdim.load(tmp_path / "m.lowdim")
+    assert_allclose(model.transform(read_like(path, model).values), fitted.embedding_, atol=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_an_estimator_given_what_read_returned_asks_for_its_values(saved, metric):
+    with pytest.raises(InputError, match=r"Pass the \.values"):
+        lowdim.MDS(metric=metric).fit(read(saved(TRAIN.to_csv())))

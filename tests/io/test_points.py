@@ -292,3 +292,20 @@ def test_several_summary_rows_are_skipped(read_text, footer):
 
 def test_a_company_called_total_is_data(read_text):
     assert_array_equal(read_text(SITES.rename(index={"site 17": "Total"}).to_csv()).values, COUNTS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tree,height\noak,#DIV/0!\nash,18.5\nelm,25\nyew,9\n",
+        "tree,side,height\noak,north,about 21\nash,north,18.5\nelm,south,25\nyew,south,9\n",
+    ],
+)
+def test_a_spoilt_first_row_does_not_become_the_header(read_text, text):
+    with pytest.raises(InputError, match="Row 2, column 'height'"):
+        read_text(text)
+
+
+def test_words_are_preferred_to_dates_as_labels(read_text):
+    data = read_text("seen,tree,height,girth\n2021-03-04,oak,21.5,3\n2021-04-15,ash,18,2.5\n")
+    assert data.labels == ["oak", "ash"]

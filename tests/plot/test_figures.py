@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from truth import FLAT, PLANE, ROLL, rng
 
@@ -123,3 +124,18 @@ def test_subjects_are_drawn_at_their_weights(ax):
 def test_bad_input_is_explained(ax, draw, arguments, message):
     with pytest.raises(InputError, match=message):
         draw(*arguments, ax=ax)
+
+
+def test_thumbnails_are_framed_in_their_classes_colours(ax):
+    plot.thumbnails([[0, 0], [1, 1]], np.ones((2, 3, 3)), color=["b", "a"], ax=ax)
+    frames = [to_hex(box.patch.get_edgecolor()) for box in ax.artists]
+    assert frames == [handle.get_color() for handle in ax.get_legend().legend_handles][::-1]
+
+
+@pytest.mark.parametrize("scale", [0.002, 0.011, 0.02, 0.11, 3e4])
+def test_the_ticks_of_a_small_map_do_not_touch(scale):
+    ax = Figure((3.6, 3), layout="constrained").add_subplot()
+    plot.embedding(scale * rng().uniform(-1, 1, (50, 2)) * [1, 0.3], ax=ax)
+    ax.figure.draw_without_rendering()
+    boxes = [label.get_window_extent().padded(2) for label in ax.get_xticklabels()]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))

@@ -127,3 +127,9 @@ def test_report_is_the_function_however_modules_were_imported():
     assert (
         subprocess.check_output([sys.executable, "-c", script]).strip() == b"lowdim.reports.single"
     )
+
+
+@pytest.mark.parametrize("other", [ROLL[::-1], ROLL * 2])
+def test_other_data_of_the_same_shape_is_refused(tmp_path, other):
+    with pytest.raises(lowdim.InputError, match="not the data that the model was fitted to"):
+        lowdim.report(lowdim.Isomap().fit(ROLL), other, tmp_path / "map.html")

@@ -1,8 +1,8 @@
 """Place new data on a saved map."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -48,7 +48,7 @@ def transform(
         )
     takes_gaps = model.__sklearn_tags__().input_tags.allow_nan
     with running.settings():
-        data = io.read_like(inputs, _how_to_read(model), missing=takes_gaps, **asdict(reading))
+        data = io.read_like(inputs, model, missing=takes_gaps, **asdict(reading))
         running.tell(f"Read {data.description}")
         values = data.values
         is_named = hasattr(model, "feature_names_in_") and data.kind == "points"
@@ -65,14 +65,3 @@ def transform(
         running.tell(
             f"Unlike the training data (off_manifold above 1): {count:,} of {len(coordinates):,}"
         )
-
-
-def _how_to_read(model: Any) -> Any:
-    from lowdim.io import Preparation
-
-    if model._preparation:  # the model standardises for itself
-        return replace(model._preparation, mean=None, scale=None)
-    is_table = model.__sklearn_tags__().input_tags.pairwise
-    names = model._training.labels if is_table else getattr(model, "feature_names_in_", None)
-    columns = None if names is None else list(names)
-    return Preparation("distances" if is_table else "points", model.n_features_in_, columns)

@@ -27,6 +27,8 @@ def as_numbers(X: Any, *, table: bool = False, min_rows: int = 1) -> Points:
             ensure_2d=not table,
             ensure_min_samples=1 if table else min_rows,
         )
+    except InputError:
+        raise
     except (ValueError, TypeError) as error:
         _refuse_text_columns(X)
         if isinstance(error, TypeError):

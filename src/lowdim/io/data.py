@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from lowdim.arrays import Array, Floats, Points
+from lowdim.errors import InputError
 from lowdim.io.names import places_of, position_of
 
 
@@ -77,6 +78,8 @@ class Data:
         Names of the stacked tables.
     image_shape : tuple of int or None
         The shape that turns a row back into an image.
+    images : array or None
+        All the rows as images.
     description : str
         One line that says what was understood.
     preparation : Preparation
@@ -93,6 +96,10 @@ class Data:
     columns: list[str] | None = None
     subjects: list[str] | None = None
     image_shape: tuple[int, ...] | None = None
+
+    def __array__(self, *_: Any, **__: Any) -> Array:
+        metric = ', with metric="precomputed"' if self.kind == "distances" else ""
+        raise InputError(f"Pass the .values of what lowdim.read returned{metric}.")
 
     @property
     def images(self) -> Array | None:

@@ -58,14 +58,20 @@ def read(path: Paths, *, missing: Missing = True, **options: Any) -> Data:
     return standardized(data) if settings.standardize else data
 
 
-def read_like(
-    path: Paths, preparation: Preparation, *, missing: Missing = True, **options: Any
-) -> Data:
+def read_like(path: Paths, model: Any, *, missing: Missing = True, **options: Any) -> Data:
     """Read new data for a fitted model: matched by column name, and prepared as its own data was.
 
-    For a model of distances, the file has a row for each new object and a column for each training
-    object. The options are those of `read`; ``preparation`` is from the `Data` that it gave.
+    Parameters
+    ----------
+    path : path or sequence of paths
+        For a model of distances, a row for each new object and a column for each training object.
+    model : estimator or Preparation
+        A model from `lowdim.load`, whose ``transform`` then takes the result's ``values``. For
+        one that was fitted in this program, the ``preparation`` of its `Data`.
+    missing, **options
+        As in `read`.
     """
+    preparation = model if isinstance(model, Preparation) else _preparation_for(model)
     settings = _settings(options)
     settings = replace(settings, transpose=settings.transpose or preparation.transpose)
     if shape := preparation.image_shape:
@@ -74,6 +80,20 @@ def read_like(
     with naming(file):
         allowed = missing is True or (missing == "pairs" and preparation.kind == "distances")
         return matched_data(source, preparation, settings, allowed)
+
+
+def _preparation_for(model: Any) -> Preparation:
+    if not hasattr(model, "_training"):
+        raise InputError(
+            "Expected a fitted model that has transform, or the preparation of its data; got "
+            f"{type(model).__name__}."
+        )
+    if model._preparation:  # the model standardises for itself
+        return replace(model._preparation, mean=None, scale=None)
+    is_table = model.__sklearn_tags__().input_tags.pairwise
+    names = model._training.labels if is_table else getattr(model, "feature_names_in_", None)
+    columns = None if names is None else list(names)
+    return Preparation("distances" if is_table else "points", model.n_features_in_, columns)
 
 
 def _paths(path: Paths) -> list[Path]:

@@ -42,7 +42,7 @@ def map_axes(ax: Any, points: Floats, word: str = "Dimension") -> tuple[Any, Flo
     ax = plain_axes(ax, f"{word} 1", f"{word} 2" if points.shape[1] > 1 else "")
     ax.set_aspect("equal", "datalim")
     ax.locator_params(nbins=6)
-    ax.ticklabel_format(scilimits=(-2, 5))
+    ax.ticklabel_format(scilimits=(-2, 5), useMathText=True)
     if points.shape[1] == 1:
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)

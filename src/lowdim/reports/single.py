@@ -7,9 +7,11 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from lowdim import io
+from lowdim.distances.inputs import TrainingPoints
 from lowdim.errors import InputError, check_choice
 from lowdim.estimators.indscal import INDSCAL
 from lowdim.io.outputs import PathLike
+from lowdim.plot.canvas import some_rows
 from lowdim.plot.colors import coloring
 from lowdim.reports import methods
 from lowdim.reports.diagnosis import Diagnosis
@@ -116,3 +118,13 @@ def _check_same_data(model: Any, X: Any) -> None:
             f"X has shape {given}, but the model was fitted to {fitted}. A report needs the data "
             "that was fitted."
         )
+    if methods.takes_points(model) and isinstance(model._training, TrainingPoints):
+        rows = some_rows(n_rows, 20)
+        equals = model._training.measure(X[rows])[1]
+        is_same = (equals >= 0) & (model._coordinates[equals] == model.embedding_[rows]).all(axis=1)
+        # A projection tells apart rows that its metric takes for copies.
+        if not (equals >= 0 if hasattr(model, "components_") else is_same).all():
+            raise InputError(
+                "X is not the data that the model was fitted to. A report needs the same rows, in "
+                "the same order and units."
+            )

@@ -1,5 +1,6 @@
 """Where a table starts, and which row names its columns, judged from the top of a grid."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
@@ -11,6 +12,8 @@ from lowdim.io.tables.cells import Cell, is_blank, is_missing, is_number, number
 from lowdim.io.tables.table import names_identifier
 
 _NAMES_OF_VARIABLES = {"species", "taxon", "taxa", "otu", "asv", "gene", "variable", "feature"}
+_NO_NAME = re.compile(r"[(\[]|#[A-Z/0]+[!?]$")
+"""A unit, or one of Excel's errors."""
 
 
 @dataclass(eq=False)
@@ -59,7 +62,8 @@ def split_header(
         and len(row.filled) + (not row.text(0)) >= min(wide, max(width - 1, min(width, 2)))
     ]
     if candidates and has_header is not False:
-        header = max(reversed(candidates), key=lambda row: _fit_as_header(row, extent))
+        names = {(j, row.text(j)) for row in with_numbers for j in row.words - numeric}
+        header = max(reversed(candidates), key=lambda row: _fit_as_header(row, extent, names))
         below = rows[rows.index(header) + 1 :]
         return header, list(dropwhile(lambda row: _holds_units(row, rows[first], numeric), below))
 
@@ -97,10 +101,14 @@ def _holds_units(row: Row, data: Row, numeric: set[int]) -> bool:
     return not (row.numbers or row.words - numeric) and bool(row.words or data.words)
 
 
-def _fit_as_header(row: Row, extent: int) -> tuple[bool, int]:
-    """Names are many and distinct; group names and units repeat, and titles overhang."""
+def _fit_as_header(row: Row, extent: int, in_data: set[tuple[int, str]]) -> tuple[bool, int]:
+    """Names are many and distinct; group names and units repeat, and titles overhang.
+
+    A row of data whose numbers are spoilt has Excel's errors, or words that its columns repeat.
+    """
     names = {row.text(j) for j in row.filled} - {"#"}
-    return len(names) <= extent, sum(not name.startswith(("(", "[")) for name in names)
+    own = {row.text(j) for j in row.filled if (j, row.text(j)) not in in_data} & names
+    return len(names) <= extent, sum(not _NO_NAME.match(name) for name in own)
 
 
 def _start_below_titles(rows: list[Row], first: int, wordy: list[Row]) -> int:
