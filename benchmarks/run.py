@@ -2,6 +2,7 @@
 
 import argparse
 
+import cluster_rows
 import command_rows
 import graph_rows
 import mds_rows
@@ -10,6 +11,7 @@ import spectral_rows
 from harness import Unavailable, measure
 
 ROWS = graph_rows.ROWS | mds_rows.ROWS | spectral_rows.ROWS | quality_rows.ROWS | command_rows.ROWS
+ROWS |= cluster_rows.ROWS
 _TOY_SIZE = 200
 
 
@@ -30,7 +32,7 @@ def compare(name, n, repeats):
             continue
         ratio = theirs.seconds / ours.seconds
         verdict = row.accuracy(row.data(n), ours.result, theirs.result)
-        print(f"  {peer}: {_describe(theirs)}; ratio {ratio:.1f}; {verdict}", flush=True)
+        print(f"  {peer}: {_describe(theirs)}; ratio {ratio:.2f}; {verdict}", flush=True)
 
 
 def main():

@@ -34,11 +34,11 @@ def eager(monkeypatch):
 @pytest.fixture
 def sent(monkeypatch):
     """The parcels of the passes that went to the workers: a job, and a recipe or None."""
-    passes, results = [], dispatch.Dispatcher.results
+    passes = []
 
-    def noting(self, job, batches, recipe):
+    def noting(team, job, recipe, batches):
         passes.append((job, recipe))
-        return results(self, job, batches, recipe)
+        return dispatch.Pass(team, job, recipe, batches)
 
-    monkeypatch.setattr(dispatch.Dispatcher, "results", noting)
+    monkeypatch.setattr(cluster, "Pass", noting)
     return passes

@@ -8,7 +8,7 @@ from operator import length_hint
 from typing import Any, TypeVar
 
 from lowdim.config import Progress, get_config
-from lowdim.runners.dispatch import Dispatcher
+from lowdim.runners.dispatch import Pass
 from lowdim.runners.folding import fold
 from lowdim.runners.parcels import Parcel, array_bytes
 from lowdim.runners.team import Team
@@ -18,8 +18,10 @@ Result = TypeVar("Result")
 
 WORTH_SENDING = 2**25
 """Entries. One machine visits fewer in about the time that a pass over a cluster takes."""
-_MOST_IN_BATCH = 2**28
+_MOST_IN_BATCH = 2**30
 _BATCHES_PER_THREAD = 8
+_ENOUGH_BATCHES = 1024
+"""Each costs this process and the scheduler some milliseconds, however many workers there are."""
 
 
 def is_worth_sending(entries: int, *data: Any) -> bool:
@@ -29,11 +31,11 @@ def is_worth_sending(entries: int, *data: Any) -> bool:
 
 class ClusterRunner(ThreadRunner):
     def __init__(self, client: Any, n_threads: int, report: Progress | None) -> None:
-        self._dispatcher = Dispatcher(Team(client))
+        self._team = Team(client)
         super().__init__(n_threads, report)
 
     def __exit__(self, error: object, *_: object) -> None:
-        self._dispatcher.team.dismiss()
+        self._team.dismiss()
         super().__exit__(error)
 
     def spread(
@@ -70,7 +72,7 @@ class ClusterRunner(ThreadRunner):
 
     def batch_size(self, entries: int, total: int) -> int:
         """A power of 2, as `fold` needs."""
-        share = entries / (_BATCHES_PER_THREAD * self._dispatcher.team.n_threads)
+        share = entries / min(_BATCHES_PER_THREAD * self._team.n_threads, _ENOUGH_BATCHES)
         share = min(max(share, WORTH_SENDING / 2), _MOST_IN_BATCH)
         return 1 << max(int(total * share / entries).bit_length() - 1, 0)
 
@@ -90,7 +92,7 @@ class ClusterRunner(ThreadRunner):
         if report:
             report(stage, 0, total)
         parcel = Parcel.of(get_config().device, *job)
-        for count, results in self._dispatcher.results(parcel, batches, recipe):
+        for count, results in Pass(self._team, parcel, recipe, batches):
             done += count
             if report:
                 report(stage, done, total)

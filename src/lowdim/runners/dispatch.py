@@ -5,7 +5,7 @@ it needs, or to a worker that has not been checked. So recovering from a loss is
 """
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ from distributed import KilledWorker
 
 from lowdim.errors import ClusterError
 from lowdim.runners.parcels import Parcel
-from lowdim.runners.remote import on_blocks, on_items
+from lowdim.runners.remote import Answer, work
 from lowdim.runners.team import ROLL_CALL, Team, WorkerLost
 
 _IN_HAND = 2
-"""Batches for each thread: one to work on, and one to hide the time that messages take."""
+"""Tasks for each thread: one to work on, and one to hide the time that messages take."""
 _AHEAD = 16
 """Batches for each thread that may be out, or wait here for an earlier one."""
 _MOST_LOSSES = 3
@@ -30,97 +30,98 @@ class _Batch:
     number: int
     items: list[Any]
     worker: str = ""
-    outcome: Future[tuple[list[Any], bool]] | None = None
+    task: Future[dict[int, Answer]] | None = None
 
 
-class Dispatcher:
-    def __init__(self, team: Team) -> None:
-        self.team = team
+class Pass:
+    """With a ``recipe``, the items of the batches are parts of the blocks that it makes."""
 
-    def results(
-        self, job: Parcel, batches: Iterator[list[Any]], recipe: Parcel | None
-    ) -> Iterator[tuple[int, list[Any]]]:
-        """Each batch's length and results. With a ``recipe``, the items are parts of blocks."""
-        coming = (_Batch(*numbered) for numbered in enumerate(batches))
-        window: list[_Batch] = []
-        losses = 0
-        try:
-            while True:
-                try:
-                    self._advance(job, recipe, window, coming)
-                    if not window:
-                        return
-                    if not _is_done(window[0]):
-                        continue
-                    results, is_kept = window[0].outcome.result()  # type: ignore[union-attr]
-                except WorkerLost:
-                    losses += 1
-                    self._regroup(window, losses)
-                    continue
-                batch, losses = window.pop(0), 0
-                if recipe and is_kept:
-                    self.team.keepers(recipe)[batch.number] = batch.worker
-                yield len(batch.items), results
-        finally:
-            _recall(window)
-
-    def _advance(
-        self, job: Parcel, recipe: Parcel | None, window: list[_Batch], coming: Iterator[_Batch]
+    def __init__(
+        self, team: Team, job: Parcel, recipe: Parcel | None, batches: Iterator[list[Any]]
     ) -> None:
-        """Hand out what the workers have room for, and wait a while for any result."""
-        team = self.team
-        team.refresh()
-        if any(batch.outcome and batch.worker not in team.threads for batch in window):
-            raise WorkerLost  # another pass noticed first
-        keepers = team.keepers(recipe) if recipe else {}
-        loads = Counter(batch.worker for batch in window if batch.outcome and not _is_done(batch))
-        for batch in _unsent(window, coming, _AHEAD * team.n_threads):
-            idlest = min(team.threads, key=lambda worker: loads[worker] / team.threads[worker])
-            if batch.number not in keepers and loads[idlest] >= _IN_HAND * team.threads[idlest]:
+        self._team, self._job, self._recipe = team, job, recipe
+        self._coming = (_Batch(*numbered) for numbered in enumerate(batches))
+        self._window: list[_Batch] = []
+
+    def __iter__(self) -> Iterator[tuple[int, list[Any]]]:
+        """Each batch's length and results."""
+        try:
+            while answered := self._next():
+                yield answered
+        finally:
+            self._recall()
+
+    def _next(self) -> tuple[int, list[Any]] | None:
+        for _ in range(_MOST_LOSSES + 1):
+            try:
+                return self._await_first()
+            except WorkerLost:
+                self._recall()
+                self._team.regroup()
+        raise ClusterError(
+            "Workers keep dying over the same rows. See their logs; if they run out of memory, "
+            "raise their --memory-limit."
+        )
+
+    def _await_first(self) -> tuple[int, list[Any]] | None:
+        while True:
+            self._team.refresh()
+            self._hand_out()
+            if not self._window:
+                return None
+            first = self._window[0]
+            if first.task and first.task.done():
+                results, is_kept = first.task.result().pop(first.number)
+                if self._recipe and is_kept:
+                    self._team.keepers(self._recipe)[first.number] = first.worker
+                return len(self._window.pop(0).items), results
+            awaited = {first.task, *self._running()} if first.task else self._running()
+            wait(awaited, ROLL_CALL, FIRST_COMPLETED)
+
+    def _running(self) -> dict[Future[Any], str]:
+        return {b.task: b.worker for b in self._window if b.task and not b.task.done()}
+
+    def _hand_out(self) -> None:
+        threads, loads = self._team.threads, Counter(self._running().values())
+        if not loads.keys() <= threads.keys():
+            raise WorkerLost  # as another pass has already found
+        keepers = self._team.keepers(self._recipe) if self._recipe else {}
+        kept = defaultdict(list)
+        for batch in self._unsent():
+            if keepers.get(batch.number) in threads:
+                kept[keepers[batch.number]].append(batch)
+                continue
+            idlest = min(threads, key=lambda worker: loads[worker] / threads[worker])
+            if loads[idlest] >= _IN_HAND * threads[idlest]:
                 break
-            batch.worker = keepers.get(batch.number, idlest)
-            loads[batch.worker] += 1
-            arguments = team.sent(job), batch.number, Parcel.of(*batch.items)
-            if recipe:
-                shelf = team.shelf(recipe, batch.worker)
-                remote = team.submit(batch.worker, on_blocks, *arguments, shelf)
-            else:
-                remote = team.submit(batch.worker, on_items, *arguments)
-            # Fetched on the client's own loop: a blocking fetch from a dead worker never returns.
-            loop = team.client.loop.asyncio_loop
-            batch.outcome = asyncio.run_coroutine_threadsafe(_fetched(remote), loop)
-        if window and not _is_done(window[0]):
-            out = [b.outcome for b in window if b.outcome and (b is window[0] or not _is_done(b))]
-            wait(out, ROLL_CALL, FIRST_COMPLETED)
+            loads[idlest] += 1
+            self._submit(idlest, [batch])
+        # Kept blocks are visited so fast that a task for each batch would cost as much again.
+        for worker, batches in kept.items():
+            for thread in range(min(threads[worker], len(batches))):
+                self._submit(worker, batches[thread :: threads[worker]])
 
-    def _regroup(self, window: list[_Batch], losses: int) -> None:
-        """Begin again with the workers that are left, from the first result not yet given."""
-        if losses > _MOST_LOSSES:
-            raise ClusterError(
-                f"Workers were lost {losses} times over the same rows. See their logs; if they "
-                "ran out of memory, raise their --memory-limit."
-            )
-        _recall(window)
-        self.team.dismiss()
-        self.team = Team(self.team.client)
+    def _unsent(self) -> Iterator[_Batch]:
+        yield from [batch for batch in self._window if batch.task is None]
+        most = _AHEAD * self._team.n_threads
+        while len(self._window) < most and (batch := next(self._coming, None)):
+            self._window.append(batch)
+            yield batch
 
+    def _submit(self, worker: str, batches: list[_Batch]) -> None:
+        team, items = self._team, Parcel.of(*((batch.number, batch.items) for batch in batches))
+        shelf = self._recipe and team.shelf(self._recipe, worker)
+        remote = team.submit(worker, work, team.sent(self._job), items, shelf)
+        # Fetched on the client's own loop, as a blocking fetch from a dead worker never returns.
+        task = asyncio.run_coroutine_threadsafe(_fetched(remote), team.client.loop.asyncio_loop)
+        for batch in batches:
+            batch.worker, batch.task = worker, task
 
-def _is_done(batch: _Batch) -> bool:
-    return batch.outcome is not None and batch.outcome.done()
-
-
-def _unsent(window: list[_Batch], coming: Iterator[_Batch], most: int) -> Iterator[_Batch]:
-    yield from [batch for batch in window if batch.outcome is None]
-    while len(window) < most and (batch := next(coming, None)):
-        window.append(batch)
-        yield batch
-
-
-def _recall(window: list[_Batch]) -> None:
-    for batch in window:
-        if batch.outcome:
-            batch.outcome.cancel()
-        batch.outcome = None
+    def _recall(self) -> None:
+        for batch in self._window:
+            if batch.task:
+                batch.task.cancel()
+            batch.task = None
 
 
 async def _fetched(remote: Any) -> Any:

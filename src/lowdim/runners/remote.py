@@ -1,9 +1,8 @@
-"""What a cluster's worker does with a batch. Each function also says whether it kept blocks."""
+"""What a cluster's worker does with a batch."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 import numpy as np
@@ -18,6 +17,12 @@ from lowdim.runners.threads import LocalBlocks, ThreadRunner
 
 _lock = threading.Lock()
 _shelves: "WeakSet[Shelf]" = WeakSet()
+
+
+class Answer(NamedTuple):
+    results: list[Any]
+    is_kept: bool
+    """Whether the worker keeps blocks of this batch, and so should get it again."""
 
 
 class Shelf:
@@ -58,31 +63,27 @@ class Shelf:
         return min(self._memory_limit or free + held, free + held) // 2 - held
 
 
-def on_items(job: Parcel, number: int, items: Parcel) -> tuple[list[Any], bool]:
-    device, task, combine, shared = job.contents
-    with _as_one_thread(device):
-        return _gathered((task(item, *shared) for item in items.contents), combine), False
-
-
-def on_blocks(job: Parcel, number: int, parts: Parcel, shelf: Shelf) -> tuple[list[Any], bool]:
-    device, task, combine, shared = job.contents
-    with _as_one_thread(device):
-        blocks, is_kept = shelf.blocks(number, parts.contents)
-        results = _gathered(blocks.map(task, *shared, stage=""), combine)
-    blocks.drop_spares()
-    return results, is_kept
-
-
-def _gathered(results: Iterable[Any], combine: Any) -> list[Any]:
-    return [fold(combine, results)] if combine else list(results)
-
-
-@contextmanager
-def _as_one_thread(device: str) -> Iterator[None]:
-    """Dask gives each of a worker's threads a batch of its own."""
+def work(job: Parcel, batches: Parcel, shelf: Shelf | None) -> dict[int, Answer]:
+    """Some numbered batches, on one thread: Dask gives the worker's other threads their own."""
     limit_this_thread()
+    device, *task = job.contents
     with (
         single_threaded_blas(),
         config_context(n_threads=1, device=device, client=None, progress=False),
     ):
-        yield
+        return {number: _answer(number, items, shelf, *task) for number, items in batches.contents}
+
+
+def _answer(
+    number: int, items: list[Any], shelf: Shelf | None, task: Any, combine: Any, shared: Any
+) -> Answer:
+    if shelf is None:
+        return Answer(_gathered((task(item, *shared) for item in items), combine), False)
+    blocks, is_kept = shelf.blocks(number, items)
+    results = _gathered(blocks.map(task, *shared, stage=""), combine)
+    blocks.drop_spares()
+    return Answer(results, is_kept)
+
+
+def _gathered(results: Iterable[Any], combine: Any) -> list[Any]:
+    return [fold(combine, results)] if combine else list(results)

@@ -42,11 +42,16 @@ class Team:
         self._sent: WeakKeyDictionary[Parcel, Future] = WeakKeyDictionary()
         self._shelves: WeakKeyDictionary[Parcel, dict[str, Future]] = WeakKeyDictionary()
         self._keepers: WeakKeyDictionary[Parcel, dict[int, str]] = WeakKeyDictionary()
+        self.regroup()
+
+    def regroup(self) -> None:
+        """Begin afresh with the workers that are there now."""
+        self.dismiss()
         deadline = time.monotonic() + PATIENCE
         self._call_roll()
         while not self.threads:
             if time.monotonic() > deadline:
-                address = client.scheduler.address
+                address = self.client.scheduler.address
                 raise ClusterError(
                     f"The cluster at {address} has no workers. Start some with `dask worker "
                     f"{address}`, or wait for them with client.wait_for_workers."
@@ -90,8 +95,8 @@ class Team:
 
     def dismiss(self) -> None:
         """Free the workers' memory now, though a traceback may hold the parcels for long."""
-        self._shelves.clear()
-        self._sent.clear()
+        for records in (self.threads, self._keepers, self._shelves, self._sent):
+            records.clear()
 
     def _call_roll(self) -> None:
         present = self._present()
