@@ -37,7 +37,7 @@ def surfaces():
 
 @pytest.mark.parametrize("edges", list(surfaces()), ids=["roll", "grid", "line", "lump"])
 def test_contraction_changes_no_distance(edges):
-    assert hierarchy.build_hierarchy(edges.maximum(edges.T)).n_contracted > 1000
+    assert hierarchy.build_hierarchy(edges.maximum(edges.T), 10**6, None).n_contracted > 1000
     sources = rng().integers(edges.shape[0], size=70)
     truth = dijkstra(edges, directed=False, indices=sources)
     assert_allclose(graph.geodesics(edges, sources), truth, rtol=1e-12)

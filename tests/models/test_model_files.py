@@ -28,6 +28,9 @@ CASES = {
     "isomap_pieces": (lowdim.Isomap(conformal=True, metric_mds=False), TWO_PIECES, NEW),
     "isomap_table": (lowdim.Isomap(radius=np.inf, metric="precomputed"), *ON_TABLE),
     "isomap_sparse": (lowdim.Isomap(metric="cosine"), *WIDE),
+    "isomap_landmarks": (lowdim.Isomap(n_landmarks=9), *ON_POINTS),
+    "cmds_landmarks": (lowdim.ClassicalMDS(metric="precomputed", n_landmarks=9), *ON_TABLE),
+    "mds_landmarks": (lowdim.MDS(scaling="spline", n_landmarks=20, n_init=1), *ON_POINTS),
     "cmds": (
         lowdim.ClassicalMDS(metric="minkowski", metric_params={"p": 3, "w": [1, 2, 3, 4]}),
         *ON_POINTS,
@@ -68,7 +71,8 @@ def fitted(name):
 def assert_same(ours, theirs):
     if dataclasses.is_dataclass(theirs):
         assert type(ours) is type(theirs)
-        ours, theirs = vars(ours), vars(theirs)
+        names = [field.name for field in dataclasses.fields(theirs)]
+        ours, theirs = ({name: getattr(side, name) for name in names} for side in (ours, theirs))
     if isinstance(theirs, dict):
         for name, value in theirs.items():
             assert_same(ours[name], value)

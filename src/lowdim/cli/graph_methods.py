@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from lowdim.cli.options import DEFAULTS, METHOD, Common, Dims, Input
+from lowdim.cli.options import DEFAULTS, METHOD, Common, Dims, Input, Landmarks
 
 
 def isomap(
@@ -17,6 +17,7 @@ def isomap(
     radius: Annotated[float | None, Parameter(group=METHOD)] = None,
     conformal: Annotated[bool, Parameter(group=METHOD)] = False,
     nonmetric: Annotated[bool, Parameter(group=METHOD)] = False,
+    landmarks: Landmarks = None,
     disconnected: Annotated[
         Literal["separate", "connect", "error"], Parameter(group=METHOD)
     ] = "separate",
@@ -62,6 +63,7 @@ def isomap(
         radius=radius,
         conformal=conformal,
         metric_mds=not nonmetric,
+        n_landmarks=landmarks,
         disconnected=disconnected,
         path_method=path_method,
     )

@@ -37,6 +37,13 @@ Reading: TypeAlias = Annotated[
 Dims: TypeAlias = Annotated[
     int, Parameter(name=["--dims", "-d"], group=METHOD, help="Dimensions of the map.")
 ]
+Landmarks: TypeAlias = Annotated[
+    int | None,
+    Parameter(
+        group=METHOD,
+        help="Map only this many points, and place the rest from them: far faster, but not exact.",
+    ),
+]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Group, Parameter
 
-from lowdim.cli.options import DEFAULTS, METHOD, Common, Dims, Input
+from lowdim.cli.options import DEFAULTS, METHOD, Common, Dims, Input, Landmarks
 from lowdim.errors import InputError
 
 
@@ -89,6 +89,7 @@ class Fitting:
 
     weights: Path | None = None
     map_p: float = 2
+    landmarks: Landmarks = None
     solver: Literal["lbfgs", "smacof"] = "lbfgs"
 
 
@@ -102,6 +103,7 @@ def cmds(
     *,
     dims: Dims = 2,
     correction: Annotated[Literal["cailliez", "lingoes"] | None, Parameter(group=METHOD)] = None,
+    landmarks: Landmarks = None,
     spectrum: Annotated[bool, Parameter(group=METHOD)] = False,
     options: Common = DEFAULTS,
 ) -> None:
@@ -118,7 +120,7 @@ def cmds(
     from lowdim.cli.job import Job
 
     job = Job(inputs, options)
-    model = job.fit(ClassicalMDS, n_components=dims, correction=correction)
+    model = job.fit(ClassicalMDS, n_components=dims, correction=correction, n_landmarks=landmarks)
     summary = {
         "eigenvalues": model.eigenvalues_,
         "share_of_trace": model.explained_variance_ratio_,
@@ -179,7 +181,8 @@ def _by_stress(
 
     job = Job(inputs, options, other_inputs=[fitting.weights, search.file], missing_pairs=True)
     weights = job.read_beside(fitting.weights, "distances") if fitting.weights else None
-    keywords |= {"map_p": fitting.map_p, "solver": fitting.solver, **search.keywords(job)}
+    keywords |= {"map_p": fitting.map_p, "solver": fitting.solver, "n_landmarks": fitting.landmarks}
+    keywords |= search.keywords(job)
     model = job.fit(method, {"pair_weights": weights}, **keywords)
     worst = model.point_stress_.argsort()[:-4:-1]
     summary = {

@@ -9,10 +9,14 @@ from lowdim.distances.pairs import ALL, CompleteDistances, TableDistances
 from lowdim.errors import InputError
 
 
+def has_gaps(distances: CompleteDistances) -> bool:
+    return isinstance(distances, TableDistances) and bool(np.isnan(distances.table.max()))
+
+
 def known_pairs(distances: CompleteDistances, weights: Floats | None) -> Array | None:
     """Which pairs count, as a boolean matrix; None if all do."""
     known = None if weights is None else weights > 0
-    if isinstance(distances, TableDistances) and np.isnan(distances.table.max()):
+    if has_gaps(distances):
         is_given = ~np.isnan(distances.tile(ALL, ALL))
         known = is_given if known is None else known & is_given
     if known is not None:

@@ -8,17 +8,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.arrays import Array, Floats
 from lowdim.config import check_fits
-from lowdim.distances.conversions import table_of
+from lowdim.distances.conversions import whole_matrix
 from lowdim.distances.inputs import Dataset
-from lowdim.distances.pairs import Distances, TableDistances, complete, is_euclidean
+from lowdim.distances.pairs import CompleteDistances, TableDistances, is_euclidean
 from lowdim.eigen import axis_signs
 from lowdim.errors import check_choice
-from lowdim.estimators.base import Embedder
+from lowdim.estimators.scaled import Scaled
 from lowdim.scaling.classical import classical_map, place_new, place_rows
 from lowdim.scaling.corrections import fit_correction, spectrum
 
 
-class ClassicalMDS(Embedder):
+class ClassicalMDS(Scaled):
     """The map whose inner products best match those that the distances imply.
 
     On points with the Euclidean metric it is PCA, and forms no distances.
@@ -30,6 +30,9 @@ class ClassicalMDS(Embedder):
     correction : {None, "cailliez", "lingoes"}
         Remove negative eigenvalues by the least constant c that does so: Cailliez's uses δ + c,
         and Lingoes's √(δ² + 2c). Either holds the whole table and takes cubic time.
+    n_landmarks : int, optional
+        Map only this many well-spread points, and place the rest from their distances to those.
+        Time and memory then grow with n instead of n². A few hundred is usual.
     metric : str or callable, default "euclidean"
         Any of SciPy's names, "spearman", a function of two rows, or "precomputed".
     metric_params : dict, optional
@@ -43,9 +46,12 @@ class ClassicalMDS(Embedder):
     eigenvalues_ : ndarray of shape (n_components,)
         The largest by value; zero where no more are positive.
     explained_variance_ratio_ : ndarray of shape (n_components,)
-        Each eigenvalue over the sum of all n of them, negative ones included (the trace).
+        Each eigenvalue over the sum of all n of them, negative ones included (the trace). With
+        landmarks, that of their own table.
     additive_constant_ : float
         The correction's c; 0 without one.
+    landmarks_ : ndarray or None
+        The rows that served as landmarks.
     spectrum_ : ndarray of shape (n,)
         Every eigenvalue, falling, after any correction. Computed each time it is read.
     dissimilarity_matrix_ : ndarray of shape (n, n)
@@ -64,12 +70,14 @@ class ClassicalMDS(Embedder):
         n_components: int = 2,
         *,
         correction: str | None = None,
+        n_landmarks: int | None = None,
         metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.correction = correction
+        self.n_landmarks = n_landmarks
         self.metric = metric
         self.metric_params = metric_params
         self.n_jobs = n_jobs
@@ -80,38 +88,32 @@ class ClassicalMDS(Embedder):
         return super()._read(X, needs="all", merge=self.correction is None)
 
     def _embed(self, data: Dataset) -> Floats:
-        distances, counts, correction = data.complete, data.duplicates.counts, None
+        chosen, correction = self._choose(data), None
+        distances, counts = data.complete.take(chosen, chosen), data.duplicates.counts[chosen]
         if self.correction:
-            check_fits(48 * data.n_rows**2, "A correction", "Fit without it.")
-            table = table_of(data)
+            remedy = "Fit without it, or with fewer n_landmarks (--landmarks)."
+            check_fits(48 * len(counts) ** 2, f"A correction of {len(counts):,} objects", remedy)
+            table = whole_matrix(distances)
             correction = fit_correction(self.correction, table)
             distances = TableDistances.whole(correction.table(table), symmetric=True)
         fitted = classical_map(distances, counts, self.n_components)
 
-        self._data, self._fitted, self._correction = data, fitted, correction
+        self._fitted, self._counts, self._correction = fitted, counts, correction
         self._signs = axis_signs(fitted.coordinates)
-        self.eigenvalues_ = fitted.eigenvalues
-        self.explained_variance_ratio_ = fitted.eigenvalues / (
-            counts @ fitted.mean_squares / 2 or 1
-        )
+        coordinates = self._extend(data, chosen, fitted.coordinates * self._signs + 0.0)
+        self.eigenvalues_ = data.duplicates.counts @ coordinates**2
+        trace = counts @ fitted.mean_squares / 2
+        self.explained_variance_ratio_ = fitted.eigenvalues / (trace or 1)
         self.additive_constant_ = correction.constant if correction else 0.0
-        return fitted.coordinates * self._signs + 0.0
+        return coordinates
 
-    def _place(self, distances: Distances) -> Floats:
+    def _place_among(self, distances: CompleteDistances) -> Floats:
         if self._correction:
-            return place_rows(self._place_corrected, complete(distances)) * self._signs
-        return (
-            place_new(self._fitted, complete(distances), self._data.duplicates.counts) * self._signs
-        )
+            return place_rows(self._place_corrected, distances) * self._signs
+        return place_new(self._fitted, distances, self._counts) * self._signs
 
     def _place_corrected(self, block: Array) -> Floats:
         return self._fitted.place(self._correction.apply(block) if self._correction else block)
-
-    @property
-    def dissimilarity_matrix_(self) -> Floats:
-        check_is_fitted(self)
-        with self._running():
-            return table_of(self._data)
 
     @property
     def spectrum_(self) -> Floats:

@@ -4,16 +4,15 @@ Tenenbaum, de Silva and Langford (2000); conformal variant: de Silva and Tenenba
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.arrays import Floats, Sparse
+from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.distances.blocks import RowBlocks
 from lowdim.distances.inputs import Dataset
-from lowdim.distances.pairs import Distances
+from lowdim.distances.pairs import ALL, Distances
 from lowdim.errors import check_choice, check_count, check_flag, check_positive
 from lowdim.estimators.inverse import Invertible
 from lowdim.graph import geodesics
@@ -25,7 +24,8 @@ from lowdim.graph.pieces import links_by_piece, members
 from lowdim.graph.search import Pairs
 from lowdim.quality.residuals import pair_moments, strain_norm, unexplained_share
 from lowdim.scaling.alignment import arrange
-from lowdim.scaling.geodesic import map_geodesics, refit_to_ranks
+from lowdim.scaling.geodesic import check_room, map_geodesics
+from lowdim.scaling.landmarks import landmark_count
 from lowdim.scaling.sorted_pairs import check_sortable
 
 
@@ -46,6 +46,9 @@ class Isomap(Invertible):
         that keeps angles, provided the points were evenly spread before it.
     metric_mds : bool, default True
         If False, keep only the order of the geodesics, by non-metric MDS. This holds all pairs.
+    n_landmarks : int, optional
+        Map only this many well-spread points, and place the rest from their distances to those.
+        Time and memory then grow with n instead of n². A few hundred is usual.
     disconnected : {"separate", "connect", "error"}, default "separate"
         For a graph in several pieces: map each alone and align them, with a warning; bridge them
         with the shortest edges; or refuse.
@@ -77,6 +80,8 @@ class Isomap(Invertible):
         The number of neighbours used; None if a radius or a sparse graph alone decided.
     component_labels_ : ndarray of shape (n,)
         The piece in which each row was mapped, 0 being the largest.
+    landmarks_ : ndarray or None
+        The rows that served as landmarks. Each piece has its own.
     graph_ : scipy.sparse.csr_array of shape (n, n)
         The symmetric graph whose shortest paths were mapped, for use with `lowdim.graph`.
     dist_matrix_ : ndarray of shape (n, n)
@@ -99,6 +104,7 @@ class Isomap(Invertible):
         n_components: int = 2,
         conformal: bool = False,
         metric_mds: bool = True,
+        n_landmarks: int | None = None,
         disconnected: str = "separate",
         path_method: str = "auto",
         metric: str | Callable[..., float] = "minkowski",
@@ -115,6 +121,7 @@ class Isomap(Invertible):
         self.n_components = n_components
         self.conformal = conformal
         self.metric_mds = metric_mds
+        self.n_landmarks = n_landmarks
         self.disconnected = disconnected
         self.path_method = path_method
         self.metric = metric
@@ -128,8 +135,7 @@ class Isomap(Invertible):
 
     def _embed(self, data: Dataset) -> Floats:
         self._check_options()
-        if not self.metric_mds:
-            check_sortable(data.distances.shape[0], "Plain Isomap needs no such memory.")
+        self._check_size(data.distances.shape[0])
         neighbors, rule = choose_neighbors(data, self.n_neighbors, self.radius)
         graph = connect(data, neighbors, self.disconnected, smallest_piece=self.n_components + 1)
         scales = local_scales(graph) if self.conformal else None
@@ -137,17 +143,17 @@ class Isomap(Invertible):
 
         counts, maps, moments = data.duplicates.counts, [], np.zeros(1)
         for vertices in members(graph.labels):
-            piece = Piece.of(edges, vertices)
+            piece = Piece.of(edges, vertices, self.n_landmarks)
             weights = counts[piece.vertices]
-            mapped, matrix = map_geodesics(piece, weights, self.n_components, self.path_method)
-            if not self.metric_mds:
-                mapped = refit_to_ranks(mapped, matrix, weights)
-            moments = moments + pair_moments(matrix, mapped.fitted.coordinates, weights)
+            mapped, matrix = map_geodesics(
+                piece, weights, self.n_components, self.path_method, ordinal=not self.metric_mds
+            )
+            moments = moments + pair_moments(matrix, mapped.coordinates, weights)
             maps.append(mapped)
             del matrix  # the next piece may use the whole memory budget
         coordinates, self._placements = arrange(
             data,
-            [(mapped.piece.vertices, mapped.fitted.coordinates) for mapped in maps],
+            [(mapped.piece.vertices, mapped.coordinates) for mapped in maps],
             unit=1.0 if scales is None else float(scales.mean()),
         )
 
@@ -155,7 +161,7 @@ class Isomap(Invertible):
         self._duplicates = data.duplicates
         self.n_neighbors_ = rule.k
         self.component_labels_ = graph.labels[data.duplicates.point_of_row]
-        self.eigenvalues_ = counts[maps[0].piece.vertices] @ maps[0].fitted.coordinates ** 2
+        self.eigenvalues_ = counts[maps[0].piece.vertices] @ maps[0].coordinates ** 2
         self.residual_variance_ = unexplained_share(moments)
         return coordinates
 
@@ -169,6 +175,17 @@ class Isomap(Invertible):
             rows, placed = self._maps[label].place(piece_links)
             coordinates[rows] = self._placements[label].apply(placed)
         return coordinates
+
+    @property
+    def landmarks_(self) -> Indices | None:
+        check_is_fitted(self)
+        if not any(mapped.landmarks for mapped in self._maps):
+            return None
+        points = [
+            mapped.piece.vertices[mapped.landmarks.points if mapped.landmarks else ALL]
+            for mapped in self._maps
+        ]
+        return np.sort(self._duplicates.first_rows[np.concatenate(points)])
 
     @property
     def graph_(self) -> Sparse:
@@ -189,9 +206,15 @@ class Isomap(Invertible):
         with self._running():
             for mapped in self._maps:
                 matrix = RowBlocks(mapped.piece.rows("auto"), "Geodesics", budget=0)
-                fitted = replace(mapped.classical, coordinates=mapped.fitted.coordinates)
-                norms.append(strain_norm(matrix, fitted, counts[mapped.piece.vertices]))
+                norms.append(strain_norm(matrix, mapped.coordinates, counts[mapped.piece.vertices]))
         return float(np.hypot.reduce(norms) / counts.sum())
+
+    def _check_size(self, n: int) -> None:
+        n_mapped = landmark_count(self.n_landmarks, n, self.n_components)
+        if n_mapped < n:
+            check_room(n, n_mapped)
+        if not self.metric_mds:
+            check_sortable(n_mapped, "Use plain Isomap, or fewer n_landmarks (--landmarks).")
 
     def _check_options(self) -> None:
         check_flag("conformal", self.conformal)

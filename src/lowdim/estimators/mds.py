@@ -10,14 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.arrays import Floats
 from lowdim.distances.containers import as_numbers, column_order, labels_of
-from lowdim.distances.conversions import table_of
-from lowdim.distances.gaps import check_connected, known_pairs
+from lowdim.distances.gaps import check_connected, has_gaps, known_pairs
 from lowdim.distances.inputs import Dataset
-from lowdim.distances.pairs import Distances, complete
+from lowdim.distances.pairs import ALL, CompleteDistances, Selection
 from lowdim.distances.tables import checked_weights
-from lowdim.errors import check_choice, check_flag
-from lowdim.estimators.base import Embedder
+from lowdim.errors import InputError, check_choice, check_flag
+from lowdim.estimators.scaled import Scaled
 from lowdim.scaling.classical import place_rows
+from lowdim.scaling.landmark_scores import landmark_scores
 from lowdim.scaling.least_stress import check_solver, least_stress
 from lowdim.scaling.restarts import Best
 from lowdim.scaling.starts import Search, checked_start
@@ -35,10 +35,14 @@ class StressSearch:
     max_iter: int
     eps: float | None
 
-    def _search(self, solver: str, init: Any, data: Dataset, n_components: int) -> Search:
+    def _search(
+        self, solver: str, init: Any, data: Dataset, n_components: int, chosen: Selection = ALL
+    ) -> Search:
         init = self.init if init is None else init
         if init is not None and not isinstance(init, str):
-            init = checked_start(init, data.n_rows, n_components)[data.duplicates.first_rows]
+            init = checked_start(init, data.n_rows, n_components)[
+                data.duplicates.first_rows[chosen]
+            ]
         return Search(init, self.n_init, self.random_state, solver, self.max_iter, self.eps)
 
     def _record(self, best: Best) -> None:
@@ -50,7 +54,7 @@ class StressSearch:
         self.start_stresses_, self.n_best_ = best.start_stresses, best.n_best
 
 
-class MDS(StressSearch, Embedder):
+class MDS(StressSearch, Scaled):
     """The map whose distances d best match the dissimilarities δ, or their disparities d̂.
 
     Parameters
@@ -67,6 +71,10 @@ class MDS(StressSearch, Embedder):
         Σw(d - d̂)², Σw(d² - d̂²)², Σw(d - δ)²/δ, or the loss of classical scaling.
     map_p : float, default 2
         The map's distances are Minkowski's with this power; 1 is city-block.
+    n_landmarks : int, optional
+        Map only this many well-spread points, and place the rest from their distances to those.
+        Time and memory then grow with n instead of n². A few hundred is usual. The scores are
+        estimated from each point's pairs with the landmarks.
     solver : {"auto", "lbfgs", "smacof"}, default "auto"
         Quasi-Newton, which "auto" means, or majorisation, under which stress never rises.
     init : {"classical_mds", "random"} or array of shape (n, n_components), optional
@@ -114,6 +122,8 @@ class MDS(StressSearch, Embedder):
         The root of the normalised loss at the end of each start.
     n_best_ : int
         How many starts came within 1e-4 of the best.
+    landmarks_ : ndarray or None
+        The rows that served as landmarks.
     disparities_, dissimilarity_matrix_ : ndarray of shape (n, n)
         d̂ and δ, with NaN for missing pairs. Computed each time they are read.
 
@@ -134,6 +144,7 @@ class MDS(StressSearch, Embedder):
         ties: str = "primary",
         loss: str = "stress",
         map_p: float = 2,
+        n_landmarks: int | None = None,
         solver: str = "auto",
         init: Any = None,
         n_init: int | None = None,
@@ -152,6 +163,7 @@ class MDS(StressSearch, Embedder):
         self.ties = ties
         self.loss = loss
         self.map_p = map_p
+        self.n_landmarks = n_landmarks
         self.solver = solver
         self.init = init
         self.n_init = n_init
@@ -197,48 +209,58 @@ class MDS(StressSearch, Embedder):
     def _embed_by_stress(
         self, criterion: Criterion, init: Any, given: Any, data: Dataset
     ) -> Floats:
-        search = self._search(self.solver, init, data, self.n_components)
+        if self.n_landmarks is not None:
+            self._check_landmarks_apply(data, is_weighted=given is not None)
+        chosen = self._choose(data)
+        distances, counts = data.complete.take(chosen, chosen), data.duplicates.counts
+        search = self._search(self.solver, init, data, self.n_components, chosen)
         weights = None if given is None else _pair_weights(given, data)
-        if (known := known_pairs(data.complete, weights)) is not None:
+        if (known := known_pairs(distances, weights)) is not None:
             check_connected(known, data.names)
         is_strain = criterion.loss == "strain"
         swept = replace(criterion, loss="stress") if is_strain else criterion
-        stress = Stress(data.complete, data.duplicates.counts, weights, swept)
+        stress = Stress(distances, counts[chosen], weights, swept)
         if is_strain:
-            best, self._map, scores = least_strain(stress, known, search, self.n_components)
+            best, self._fitted, scores = least_strain(stress, known, search, self.n_components)
         else:
             best = least_stress(stress, known, search, self.n_components)
-            self._map, scores = finish(stress, best.point)
+            self._fitted, scores = finish(stress, best.point)
+        coordinates = self._extend(data, chosen, self._fitted.coordinates, rotate=criterion.p == 2)
+        if self._landmarks:
+            points = self._landmarks.points
+            scores = landmark_scores(self._fitted, data.complete, points, coordinates, counts)
 
-        self._data, self._weights = data, weights
+        self._weights = weights
         self._record(best)
         by_default = criterion.scaling != "ratio"
         normalized = by_default if self.normalized_stress == "auto" else self.normalized_stress
         self.stress_ = scores.normalized if normalized else scores.raw
         self.relative_stress_ = scores.relative
         self.stress1_, self.r_squared_ = scores.stress1, scores.r_squared
-        self.point_stress_ = (scores.point_shares / stress.counts)[data.duplicates.point_of_row]
+        self.point_stress_ = (scores.point_shares / counts)[data.duplicates.point_of_row]
         for start, reached in enumerate(best.start_stresses if self.verbose else ()):
             print(f"Start {start + 1}: {reached:.6f}")
-        return self._map.coordinates
+        return coordinates
 
-    def _place(self, distances: Distances) -> Floats:
-        return place_rows(self._map.place, complete(distances))
+    def _check_landmarks_apply(self, data: Dataset, is_weighted: bool) -> None:
+        if self.loss == "strain":
+            raise InputError("For the least strain with landmarks, use ClassicalMDS (lowdim cmds).")
+        if is_weighted or has_gaps(data.complete):
+            raise InputError(
+                "Landmarks need every object's distance to each of them, so they cannot be used "
+                "with pair weights or missing pairs. Leave out n_landmarks (--landmarks)."
+            )
 
-    @property
-    def dissimilarity_matrix_(self) -> Floats:
-        check_is_fitted(self)
-        with self._running():
-            return table_of(self._data)
+    def _place_among(self, distances: CompleteDistances) -> Floats:
+        return place_rows(self._fitted.place, distances)
 
     @property
     def disparities_(self) -> Floats:
         check_is_fitted(self)
         with self._running():
-            stress = Stress(
-                self._data.complete, self._map.counts, self._weights, self._map.criterion
-            )
-            targets = fitted_sums(stress, self._map.coordinates / stress.unit)[1]
+            counts = self._data.duplicates.counts
+            stress = Stress(self._data.complete, counts, self._weights, self._fitted.criterion)
+            targets = fitted_sums(stress, self._coordinates / stress.unit)[1]
         if targets is None:
             return self.dissimilarity_matrix_
         rows = self._data.duplicates.point_of_row
@@ -275,6 +297,7 @@ class Sammon(MDS):
         n_components: int = 2,
         *,
         map_p: float = 2,
+        n_landmarks: int | None = None,
         solver: str = "auto",
         init: Any = None,
         n_init: int | None = None,
@@ -288,6 +311,7 @@ class Sammon(MDS):
     ) -> None:
         self.n_components = n_components
         self.map_p = map_p
+        self.n_landmarks = n_landmarks
         self.solver = solver
         self.init = init
         self.n_init = n_init

@@ -1,16 +1,21 @@
 """Lay a connected graph out for many path searches."""
 
-import numpy as np
-from scipy.sparse.csgraph import breadth_first_order, dijkstra
+from collections.abc import Callable
 
-from lowdim.arrays import Array, Indices, Sparse
+import numpy as np
+from scipy.sparse.csgraph import breadth_first_order
+
+from lowdim.arrays import Array, Floats, Indices, Sparse
 from lowdim.kernels import BATCH_BYTES, Hierarchy
 from lowdim.kernels.cpu.contraction import MAX_DEGREE, EdgeLists, contract
-from lowdim.kernels.cpu.paths import cluster_order
+from lowdim.kernels.cpu.paths import cluster_order, descent_order, rough_distances
 from lowdim.runners import current_runner, spans
 
 _WORTH_CONTRACTING = 4000
+_FEW_SOURCES = 1500
+"""Up to this many are searched in less time than contraction takes."""
 _ROUND_SHARE = 0.2
+_PIVOTS = 6
 
 
 def locality_order(graph: Sparse) -> Indices:
@@ -23,16 +28,37 @@ def locality_order(graph: Sparse) -> Indices:
     return cluster_order(graph.indptr, graph.indices, seeds, size)
 
 
-def build_hierarchy(graph: Sparse) -> Hierarchy:
-    """Contract curves and surfaces; leave other graphs whole.
+def build_hierarchy(graph: Sparse, n_sources: int, sketch: Callable[[], Floats]) -> Hierarchy:
+    """Contract curves and surfaces or, for few sources, sweep along the axes of their ``sketch``.
 
     Paths on a surface take about √n edges, which makes sweeps slow to settle, and few shortcuts
     are needed there. In more dimensions the paths are short and the shortcuts many.
     """
-    n = graph.shape[0]
-    if n < _WORTH_CONTRACTING or dijkstra(graph, indices=0, unweighted=True).max() ** 2 < n / 5:
-        return Hierarchy.flat(graph.indptr, graph.indices, graph.data)
+    n, edges = graph.shape[0], (graph.indptr, graph.indices, graph.data)
+    depth = rough_distances(*edges, 0)[1] if n >= _WORTH_CONTRACTING else 0
+    if depth**2 >= n / 5 and n_sources > _FEW_SOURCES:
+        return _contracted(graph)
+    if depth**3 < n / 2:
+        return Hierarchy.flat(*edges)
+    # A shortest path runs straight on the sketch, so one sweep along some axis follows it whole.
+    tours = np.array([np.argsort(axis.astype(np.float32)) for axis in sketch().T[:3]], np.uint32)
+    return Hierarchy.flat(*edges)._replace(tours=tours)
 
+
+def sketch_of(graph: Sparse) -> Floats:
+    """A rough map of the vertices, from their distances to a few that lie far apart."""
+    squares, nearest = np.empty((_PIVOTS, graph.shape[0])), np.full(graph.shape[0], np.inf)
+    for row in squares:
+        row[:] = rough_distances(graph.indptr, graph.indices, graph.data, int(nearest.argmax()))[0]
+        np.minimum(nearest, np.nan_to_num(row, copy=False, posinf=0), out=nearest)
+    squares = (squares / (squares.max() or 1)) ** 2
+    squares -= squares.mean(axis=0)
+    sample = squares[:, :: len(nearest) // 10_000 + 1]
+    return squares.T @ np.linalg.eigh(np.cov(sample, bias=True))[1][:, :0:-1]
+
+
+def _contracted(graph: Sparse) -> Hierarchy:
+    n = graph.shape[0]
     current_runner().announce("Contracting the graph")
     lists = _edge_lists(graph.indptr[:-1], np.diff(graph.indptr), graph.indices, graph.data)
     is_left, failures = np.ones(n, bool), np.zeros(n, np.uint8)
@@ -50,10 +76,13 @@ def build_hierarchy(graph: Sparse) -> Hierarchy:
             is_left[rounds[-1]] = False
         open_vertices = open_vertices[failures[open_vertices] < 2]
 
-    order = np.concatenate([*rounds, np.flatnonzero(is_left)])
+    order, n_contracted = np.concatenate([*rounds, np.flatnonzero(is_left)]), n - int(is_left.sum())
+    starts, edges = _gathered(lists.starts[order], lists.degrees[order])
+    order = order[descent_order(order, n_contracted, starts, lists.targets[edges])]
     starts, edges = _gathered(lists.starts[order], lists.degrees[order])
     flat = Hierarchy.flat(starts, lists.targets[edges], lists.lengths[edges])
-    return flat._replace(order=order.astype(np.uint32), n_contracted=n - int(is_left.sum()))
+    core = flat.tours[:, n_contracted:].copy()
+    return flat._replace(order=order.astype(np.uint32), n_contracted=n_contracted, tours=core)
 
 
 def _edge_lists(starts: Array, degrees: Array, targets: Array, lengths: Array) -> EdgeLists:

@@ -1,8 +1,10 @@
 """Geodesics: lengths of shortest paths in a connected graph, as a source of row blocks."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from lowdim.arrays import Array, Floats, Indices, Sparse
@@ -10,8 +12,9 @@ from lowdim.config import check_fits
 from lowdim.distances.blocks import DistanceRows, RowSource
 from lowdim.distances.pairs import TableDistances, is_run
 from lowdim.errors import check_choice
-from lowdim.graph.hierarchy import build_hierarchy, locality_order
+from lowdim.graph.hierarchy import build_hierarchy, locality_order, sketch_of
 from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
+from lowdim.kernels.cpu.edges import renumbered
 from lowdim.kernels.cpu.paths import floyd_warshall_steps
 from lowdim.kernels.layouts import UNREACHED
 from lowdim.runners import current_runner, spans
@@ -26,16 +29,26 @@ class Piece:
     vertices: Indices
     """Their numbers in the whole graph."""
     graph: Sparse
-    hierarchy: Hierarchy
+    n_sources: int
+    """From how many vertices paths will be wanted."""
 
     @classmethod
-    def of(cls, graph: Sparse, vertices: Indices) -> "Piece":
+    def of(cls, graph: Sparse, vertices: Indices, n_sources: int | None = None) -> "Piece":
         if len(vertices) < graph.shape[0]:
             graph = graph[vertices][:, vertices]
         order = locality_order(graph)
         if not is_run(order):
-            graph = graph[order][:, order]
-        return cls(vertices[order], graph, build_hierarchy(graph))
+            edges = renumbered(graph.data, graph.indices, graph.indptr, order)
+            graph = sparse.csr_array(edges, graph.shape)
+        return cls(vertices[order], graph, min(n_sources or len(order), len(order)))
+
+    @cached_property
+    def sketch(self) -> Floats:
+        return sketch_of(self.graph)
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return build_hierarchy(self.graph, self.n_sources, lambda: self.sketch)
 
     def rows(self, method: str) -> RowSource:
         """Its geodesics in float64."""

@@ -79,12 +79,15 @@ class Hierarchy(NamedTuple):
     targets: Array
     lengths: Array
     """float64, or uint32 multiples of a small unit."""
+    tours: Array
+    """Each row lists the core's positions in an order to sweep it. Only speed depends on them."""
 
     @classmethod
     def flat(cls, starts: Array, targets: Array, lengths: Array) -> "Hierarchy":
         """A graph with nothing contracted."""
         order = np.arange(len(starts) - 1, dtype=np.uint32)
-        return cls(order, 0, starts.astype(np.uint32), targets.astype(np.uint32), lengths)
+        edges = starts.astype(np.uint32), targets.astype(np.uint32), lengths
+        return cls(order, 0, *edges, order[None])
 
     @property
     def batch_size(self) -> int:

@@ -5,16 +5,15 @@ import numpy as np
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.distances.blocks import SMALL, RowBlocks
 from lowdim.kernels import device
-from lowdim.scaling.classical import ClassicalMap
 
 
 def pair_moments(matrix: RowBlocks, coordinates: Floats, counts: Floats) -> Floats:
     """Sums over pairs of rows, for the map's first 1, 2, ... axes: 1, g, g², d, d² and g·d.
 
     Here g is the given distance and d the one on the map. Sums of several pieces may be added.
-    Beyond `SMALL` points they are estimated from a sample of the rows.
+    Beyond `SMALL` rows they are estimated from a sample of the rows.
     """
-    rows = matrix if matrix.source.n <= SMALL else matrix.sample
+    rows = matrix if len(matrix.rows) <= SMALL else matrix.sample
     sums = sum(rows.map(_moments, np.ascontiguousarray(coordinates), counts), np.zeros(1))
     unit, sampled = matrix.source.unit, counts[rows.rows].sum()
     n_pairs = np.full(len(sums), sampled * (counts.sum() - 1))
@@ -41,18 +40,19 @@ def unexplained_share(moments: Floats) -> Floats:
     return np.clip(1 - r**2, 0, 1)
 
 
-def strain_norm(matrix: RowBlocks, fitted: ClassicalMap, counts: Floats) -> float:
+def strain_norm(matrix: RowBlocks, coordinates: Floats, counts: Floats) -> float:
     """The Frobenius norm of -½ J D² J - Y Yᵀ, summed entry by entry so that nothing cancels."""
-    return float(np.hypot.reduce(list(matrix.spread(_strain, fitted, counts, matrix.source.unit))))
+    means = matrix.squared_product(counts[:, None] / counts.sum())[:, 0]
+    norms = matrix.spread(_strain, coordinates, means, counts, matrix.source.unit)
+    return float(np.hypot.reduce(list(norms)))
 
 
 def _strain(
-    block: Array, rows: Indices, fitted: ClassicalMap, counts: Floats, unit: float
+    block: Array, rows: Indices, coordinates: Floats, means: Floats, counts: Floats, unit: float
 ) -> float:
-    means = fitted.mean_squares
     scale = np.average(means, weights=counts) or 1.0
     centered = (
         (block * unit) ** 2 - means[:, None] - means[rows] + np.average(means, weights=counts)
     )
-    residuals = (0.5 * centered + fitted.coordinates @ fitted.coordinates[rows].T) / scale
+    residuals = (0.5 * centered + coordinates @ coordinates[rows].T) / scale
     return float(scale * np.sqrt(counts @ residuals**2 @ counts[rows]))

@@ -8,7 +8,7 @@ from lowdim.arrays import Floats, Indices
 from lowdim.distances.inputs import Dataset
 from lowdim.distances.pairs import CompleteDistances, GraphDistances
 from lowdim.eigen import axis_signs
-from lowdim.scaling.classical import classical_map
+from lowdim.scaling.landmarks import rough_map
 
 
 class Placement(NamedTuple):
@@ -32,8 +32,8 @@ def arrange(
     """
     if len(pieces) == 1 or isinstance(data.distances, GraphDistances):
         return _arranged(data, pieces, None)
-    guide = classical_map(data.distances, data.duplicates.counts, pieces[0][1].shape[1])
-    return _arranged(data, pieces, guide.coordinates / unit)
+    guide = rough_map(data.distances, data.duplicates.counts, pieces[0][1].shape[1])
+    return _arranged(data, pieces, guide / unit)
 
 
 def _arranged(
@@ -66,7 +66,7 @@ def arrange_shapes(
     if isinstance(data.distances, GraphDistances):
         radii = [np.sqrt(counts[points].sum()) for points, _ in pieces]
     else:
-        guide = classical_map(data.distances, counts, pieces[0][1].shape[1]).coordinates
+        guide = rough_map(data.distances, counts, pieces[0][1].shape[1])
         # The guide may see a piece edge-on, and must not shrink it to nothing.
         radii = [
             max(_radius(guide[points], counts[points]), _true_radius(data.distances, points) / 3)

@@ -1,17 +1,21 @@
-"""The classical map of one connected graph's geodesics, and new points placed on it."""
+"""The map of one connected graph's geodesics, and new points placed on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
-from lowdim.distances.blocks import SMALL, RowBlocks
-from lowdim.distances.pairs import TableDistances
+from lowdim.config import check_fits
+from lowdim.distances.blocks import SMALL, DistanceRows, RowBlocks, RowSource
+from lowdim.distances.metrics import Metric
+from lowdim.distances.pairs import ALL, PointDistances, Selection, TableDistances
 from lowdim.graph.paths import Piece
 from lowdim.graph.search import Pairs
 from lowdim.kernels import Seeds, device
-from lowdim.runners import current_runner
-from lowdim.scaling.classical import ClassicalMap, classical_scaling
+from lowdim.kernels.cpu.paths import through_links
+from lowdim.runners import current_runner, spans
+from lowdim.scaling.classical import ClassicalMap, classical_scaling, place_rows
+from lowdim.scaling.landmarks import Landmarks, choose_landmarks, extend
 from lowdim.scaling.least_stress import least_stress
 from lowdim.scaling.starts import Search
 from lowdim.scaling.stress import Criterion, Stress
@@ -22,63 +26,118 @@ _RESOLVED_BY_32_BITS = 5e-4
 
 Rounding the edges moves an axis by up to 2e-9 divided by that share, and 1e-5 is promised.
 """
+_GATHERED = 2**23
+"""Distances to landmarks that are brought together at a time."""
 
 
 @dataclass(frozen=True)
 class GeodesicMap:
     piece: Piece
-    classical: ClassicalMap
-    ordinal: StressMap | None = None
-
-    @property
-    def fitted(self) -> ClassicalMap | StressMap:
-        return self.ordinal or self.classical
+    fitted: ClassicalMap | StressMap
+    """The map of the landmarks, if there are any, or else of all vertices."""
+    landmarks: Landmarks | None
+    coordinates: Floats
 
     def place(self, links: Pairs) -> tuple[Indices, Floats]:
         """The new rows that have ``links`` to this piece's vertices, and their coordinates."""
         rows, firsts, owners = np.unique(links.rows, return_index=True, return_inverse=True)
-        # Sources that lie close together make a faster batch.
-        order = np.argsort(links.columns[firsts], kind="stable")
-        turns = np.argsort(order)[owners]
-        by_turn = np.argsort(turns, kind="stable")
+        if self.landmarks and len(rows) > len(self.landmarks.points):
+            matrix = RowBlocks(self.piece.rows("auto"), "Geodesics", self.landmarks.points, 0)
+            starts = np.append(firsts, len(owners))
+            table = np.hstack(list(matrix.spread(_through_links, starts, links)))
+            placed = place_rows(self.fitted.place, TableDistances.whole(table, symmetric=False))
+        else:
+            # Sources that lie close together make a faster batch.
+            turns = np.argsort(np.argsort(links.columns[firsts], kind="stable"))
+            placed = self._searched_from(links._replace(rows=turns[owners]).by_row())[turns]
+        return rows, self.landmarks.apply(placed) if self.landmarks else placed
+
+    def _searched_from(self, links: Pairs) -> Floats:
         size = self.piece.hierarchy.batch_size
+        ends = np.searchsorted(links.rows, range(size, links.rows[-1] + 1, size))
         batches = [
-            Seeds(turns[part] % size, links.columns[part], links.distances[part])
-            for part in np.split(
-                by_turn, np.searchsorted(turns[by_turn], range(size, len(rows), size))
-            )
+            Seeds(links.rows[part] % size, links.columns[part], links.distances[part])
+            for part in np.split(np.arange(len(links.rows)), ends)
         ]
         group = max(2**14 // len(self.piece.vertices), 1)
         placed = current_runner().map(_place, batches, self, stage="Placing points", group=group)
-        return rows[order], np.concatenate(list(placed))
+        return np.concatenate(list(placed))
 
 
 def _place(seeds: Seeds, onto: GeodesicMap) -> Floats:
-    return onto.fitted.place(device().shortest_paths(onto.piece.hierarchy, seeds))
+    block = device().shortest_paths(onto.piece.hierarchy, seeds)
+    return onto.fitted.place(block[onto.landmarks.points] if onto.landmarks else block)
+
+
+def _through_links(block: Array, rows: Indices, starts: Indices, links: Pairs) -> Floats:
+    return through_links(block, starts, links.columns, links.distances)
 
 
 def map_geodesics(
-    piece: Piece, counts: Floats, n_components: int, path_method: str
+    piece: Piece, counts: Floats, n_components: int, path_method: str, ordinal: bool
 ) -> tuple[GeodesicMap, RowBlocks]:
-    """The map, and the geodesics for whoever wants to score it."""
-    if path_method == "auto" and len(counts) > SMALL:
-        matrix = RowBlocks(piece.rounded_rows(), "Geodesics")
-        fitted = classical_scaling(matrix, counts, n_components, zero=_RESOLVED_BY_32_BITS)
+    """The map, and the geodesics from its landmarks or all its points, to score it by."""
+    points = None
+    if piece.n_sources < len(counts):
+        sketched = PointDistances(Metric("euclidean", {}), piece.sketch, piece.sketch)
+        points = choose_landmarks(sketched, piece.n_sources)
+    own_counts = counts if points is None else counts[points]
+    classical, matrix, among = _classical(piece, points, own_counts, n_components, path_method)
+    fitted = _fitted_to_ranks(among, own_counts, n_components) if ordinal else classical
+    if points is None:
+        return GeodesicMap(piece, fitted, None, fitted.coordinates), matrix
+
+    parts = spans(len(counts), max(_GATHERED // len(points), 1))
+    placed = np.concatenate([place_rows(fitted.place, _table(matrix, part)) for part in parts])
+    return GeodesicMap(piece, fitted, *extend(points, fitted.coordinates, placed, counts)), matrix
+
+
+def _classical(
+    piece: Piece, landmarks: Indices | None, counts: Floats, n_components: int, path_method: str
+) -> tuple[ClassicalMap, RowBlocks, RowBlocks]:
+    """In 32 bits where that resolves every axis, and otherwise in float64."""
+    if path_method == "auto" and len(piece.vertices) > SMALL:
+        matrix, among = _geodesics(piece.rounded_rows(), landmarks)
+        fitted = classical_scaling(among, counts, n_components, zero=_RESOLVED_BY_32_BITS)
         if fitted.eigenvalues.all():
-            return GeodesicMap(piece, fitted), matrix
-        del matrix
-    matrix = RowBlocks(piece.rows(path_method), "Geodesics")
-    return GeodesicMap(piece, classical_scaling(matrix, counts, n_components)), matrix
+            return fitted, matrix, among
+        del matrix, among
+    matrix, among = _geodesics(piece.rows(path_method), landmarks)
+    return classical_scaling(among, counts, n_components), matrix, among
 
 
-def refit_to_ranks(mapped: GeodesicMap, matrix: RowBlocks, counts: Floats) -> GeodesicMap:
+def _geodesics(source: RowSource, landmarks: Indices | None) -> tuple[RowBlocks, RowBlocks]:
+    """From the landmarks to all points, and among the landmarks."""
+    if landmarks is None:
+        return (RowBlocks(source, "Geodesics"),) * 2
+    check_room(source.n, len(landmarks), source.block_bytes // source.block_rows // source.n)
+    matrix = RowBlocks(source, "Geodesics", landmarks, budget=2**62)
+    among = _table(matrix, landmarks).table
+    matrix.stage = ""
+    return matrix, RowBlocks(DistanceRows(TableDistances.whole(among, symmetric=True)), "")
+
+
+def check_room(n: int, n_landmarks: int, entry_bytes: int = 4) -> None:
+    """Every point is placed from its geodesics to all landmarks, so none can be let go."""
+    what = f"Isomap of {n:,} points with {n_landmarks:,} landmarks"
+    size = n_landmarks * (entry_bytes * n + 16 * n_landmarks)
+    check_fits(size, what, "Use fewer landmarks, or raise the memory setting (--memory).")
+
+
+def _table(matrix: RowBlocks, points: Selection) -> TableDistances:
+    """The distances from some points to all of the matrix's rows."""
+    table = np.concatenate(list(matrix.spread(_entries_at, points)), axis=1, dtype=np.float64)
+    table *= matrix.source.unit
+    return TableDistances.whole(table, symmetric=False)
+
+
+def _entries_at(block: Array, rows: Indices, points: Selection) -> Array:
+    return block[points].copy()  # the block's buffer may be used again
+
+
+def _fitted_to_ranks(matrix: RowBlocks, counts: Floats, n_components: int) -> StressMap:
     """The map that best keeps the order of the geodesics, starting from the classical one."""
-    table = np.concatenate(list(matrix.map(_as_rows, matrix.source.unit)))
-    stress = Stress(TableDistances.whole(table, True), counts, None, Criterion(scaling="ordinal"))
-    n_components = len(mapped.classical.eigenvalues)
+    table = TableDistances.whole(_table(matrix, ALL).table, symmetric=True)
+    stress = Stress(table, counts, None, Criterion(scaling="ordinal"))
     best = least_stress(stress, None, Search(init="classical_mds"), n_components)
-    return replace(mapped, ordinal=finish(stress, best.point)[0])
-
-
-def _as_rows(block: Array, rows: Indices, unit: float) -> Floats:
-    return np.multiply(block.T, unit, order="C")
+    return finish(stress, best.point)[0]

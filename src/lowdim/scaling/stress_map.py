@@ -26,11 +26,15 @@ class StressMap:
     mean_squares: Floats | None = None
     """Only for a map of least strain, on which new objects are placed by Gower's formula."""
 
+    def targets(self, block: Array) -> Floats:
+        """For each column of distances, a row of what they should be on the map, in `unit`."""
+        return np.divide(
+            self.curve(block.T) if self.curve else block.T, self.unit, order="C", dtype=np.float64
+        )
+
     def place(self, block: Array) -> Floats:
         """Put each column of distances where its own loss against the fixed map is least."""
-        points = self.coordinates / self.unit
-        targets = np.ascontiguousarray(self.curve(block.T) if self.curve else block.T, np.float64)
-        targets = targets / self.unit
+        points, targets = self.coordinates / self.unit, self.targets(block)
         if self.mean_squares is not None:
             return self.unit * self._triangulated(targets**2 - self.mean_squares)
         guesses = self._triangulated(targets**2 - (points**2).sum(axis=1))
@@ -73,6 +77,19 @@ class Scores:
     r_squared: float
     point_shares: Floats
 
+    @classmethod
+    def of(cls, own: Sums, kruskal: Sums, criterion: Criterion, unit: float) -> "Scores":
+        """From the sums under the map's own loss, and under the plain stress."""
+        share, is_sammon = own.rr / (own.tt or 1), criterion.loss == "sammon"
+        return cls(
+            raw=share if is_sammon else own.rr * unit**criterion.power * unit**criterion.power,
+            normalized=share if is_sammon else float(np.sqrt(own.rr / (own.dd or 1))),
+            relative=float(np.sqrt(share)),
+            stress1=stress1(kruskal),
+            r_squared=_r_squared(kruskal),
+            point_shares=own.point_losses / (own.point_losses.sum() or 1),
+        )
+
 
 def finish(stress: Stress, point: Floats) -> tuple[StressMap, Scores]:
     """Turn the optimiser's result into a map in the units of the data, and score it."""
@@ -92,18 +109,8 @@ def finish(stress: Stress, point: Floats) -> tuple[StressMap, Scores]:
         stretch = (own.dd / own.tt) ** (1 / stress.criterion.power)
         curve = stress.disparities.curve(targets[0], stress.unit * stretch)
 
-    power, is_sammon = stress.criterion.power, stress.criterion.loss == "sammon"
-    scores = Scores(
-        raw=own.rr / stress.norm if is_sammon else own.rr * stress.unit**power * stress.unit**power,
-        normalized=own.rr / stress.norm if is_sammon else float(np.sqrt(own.rr / (own.dd or 1))),
-        relative=float(np.sqrt(own.rr / (own.tt or 1))),
-        stress1=stress1(sums),
-        r_squared=_r_squared(sums),
-        point_shares=own.point_losses / (own.point_losses.sum() or 1),
-    )
-    return StressMap(
-        points * stress.unit, stress.counts, stress.criterion, stress.unit, curve
-    ), scores
+    fitted = StressMap(points * stress.unit, stress.counts, stress.criterion, stress.unit, curve)
+    return fitted, Scores.of(own, sums, stress.criterion, stress.unit)
 
 
 def fitted_sums(stress: Stress, points: Floats) -> tuple[Sums, Floats | None]:

@@ -1,9 +1,10 @@
 """What a model file holds for each estimator. A change here needs a new version and a migration.
 
-Sizes: r rows, n distinct points, p input columns, q prepared columns, d axes, c pieces, and m
-points in one piece.
+Sizes: r rows, n distinct points, p input columns, q prepared columns, d axes, c pieces, m points
+in one piece, and l of them mapped directly: all, or the landmarks.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from lowdim.distances.metrics import Metric
 from lowdim.distances.pairs import PointDistances, TableDistances
 from lowdim.distances.similarities import RULES
 from lowdim.graph.building import NeighborRule
-from lowdim.graph.hierarchy import build_hierarchy
 from lowdim.graph.paths import Piece
 from lowdim.graph.pieces import piece_labels
 from lowdim.io.data import Preparation
@@ -38,6 +38,7 @@ from lowdim.scaling.classical import ClassicalMap
 from lowdim.scaling.corrections import Correction
 from lowdim.scaling.disparities import Curve
 from lowdim.scaling.geodesic import GeodesicMap
+from lowdim.scaling.landmarks import Landmarks
 from lowdim.scaling.stress import Criterion
 from lowdim.scaling.stress_map import StressMap
 from lowdim.spectral.affinities import TrainingAffinities
@@ -86,12 +87,29 @@ def _dataset(training: Any, duplicates: Duplicates) -> Dataset:
     return Dataset(TableDistances(training.table, distinct, distinct, True), duplicates, training)
 
 
-def _piece(vertices: Indices, graph: Sparse) -> Piece:
+def _piece(vertices: Indices, graph: Sparse, n_sources: int) -> Piece:
     is_symmetric = (graph != graph.T).nnz == 0 and not graph.diagonal().any()
     require(
         is_symmetric and not piece_labels(graph, np.ones(len(vertices))).any(), "a graph is broken"
     )
-    return Piece(vertices, graph, build_hierarchy(graph))
+    return Piece(vertices, graph, n_sources)
+
+
+def _with_landmarks(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Without landmarks, every point must have been mapped directly."""
+
+    def checked(**state: Any) -> Any:
+        part = {name.lstrip("_"): value for name, value in state.items()}
+        is_whole = len(part["fitted"].coordinates) == len(part["coordinates"])
+        require(is_whole or part["landmarks"], "the landmarks are missing")
+        return build(**state)
+
+    return checked
+
+
+def _landmarks(among: str) -> Optional:
+    fields: dict[str, Field] = {"center": Numbers("d"), "rotation": Numbers("dd")}
+    return Optional(Record(Landmarks, points=Positions("l", among), **fields))
 
 
 def _isomap(**state: Any) -> dict[str, Any]:
@@ -107,36 +125,6 @@ def _preparation(**fields: Any) -> Preparation:
         max(fields["positions"] or [-1]) < (fields["file_width"] or 0), "a column is out of range"
     )
     return Preparation(**fields)
-
-
-def _stress_map(points: str) -> Record:
-    return Record(
-        StressMap,
-        coordinates=Numbers(points + "d"),
-        counts=Numbers(points, _is_positive),
-        criterion=Record(
-            Criterion,
-            loss=_one_of("stress", "sstress", "sammon"),
-            scaling=_one_of("ratio", "interval", "spline", "ordinal"),
-            ties=_one_of("primary", "secondary"),
-            p=Plain(float, lambda p: 1 <= p < np.inf),
-        ),
-        unit=POSITIVE,
-        mean_squares=Optional(Numbers(points)),
-        curve=Optional(
-            Record(Curve, dissimilarities=Numbers("k", _is_length), disparities=Numbers("k"))
-        ),
-    )
-
-
-def _classical_map(points: str) -> Record:
-    return Record(
-        ClassicalMap,
-        coordinates=Numbers(points + "d"),
-        eigenvalues=Numbers("d"),
-        projection=Numbers(points + "d"),
-        mean_squares=Numbers(points),
-    )
 
 
 NUMBER, TEXT, FLAG = Plain(float), Plain(str), Plain(bool)
@@ -185,6 +173,33 @@ PIECE_MAPS = Record(
     placements=PLACEMENTS,
 )
 
+_STRESS_MAP = Record(
+    StressMap,
+    coordinates=Numbers("ld"),
+    counts=Numbers("l", _is_positive),
+    criterion=Record(
+        Criterion,
+        loss=_one_of("stress", "sstress", "sammon"),
+        scaling=_one_of("ratio", "interval", "spline", "ordinal"),
+        ties=_one_of("primary", "secondary"),
+        p=Plain(float, lambda p: 1 <= p < np.inf),
+    ),
+    unit=POSITIVE,
+    mean_squares=Optional(Numbers("l")),
+    curve=Optional(
+        Record(Curve, dissimilarities=Numbers("k", _is_length), disparities=Numbers("k"))
+    ),
+)
+
+
+_CLASSICAL_MAP = Record(
+    ClassicalMap,
+    coordinates=Numbers("ld"),
+    eigenvalues=Numbers("d"),
+    projection=Numbers("ld"),
+    mean_squares=Numbers("l"),
+)
+
 _EMBEDDER: dict[str, Field] = {
     "embedding_": Numbers("rd"),
     "_coordinates": Numbers("nd"),
@@ -217,11 +232,12 @@ _SEARCH: dict[str, Field] = {
     "stress1_": NUMBER,
 }
 _MDS = Record(
-    dict,
+    _with_landmarks(dict),
     **_EMBEDDER,
     **_SEARCH,
     _data=DATASET,
-    _map=_stress_map("n"),
+    _fitted=_STRESS_MAP,
+    _landmarks=_landmarks("n"),
     _weights=Optional(Numbers("nn", _is_length)),
     stress_=NUMBER,
     relative_stress_=NUMBER,
@@ -229,17 +245,22 @@ _MDS = Record(
     point_stress_=Numbers("r"),
 )
 _GEODESIC_MAP = Record(
-    GeodesicMap,
-    piece=Record(_piece, vertices=Positions("m", "n"), graph=Matrix("mm", _is_length)),
-    classical=_classical_map("m"),
-    ordinal=Optional(_stress_map("m")),
+    _with_landmarks(GeodesicMap),
+    piece=Record(
+        _piece, vertices=Positions("m", "n"), graph=Matrix("mm", _is_length), n_sources=COUNT
+    ),
+    fitted=OneOf(
+        {"classical": (ClassicalMap, _CLASSICAL_MAP), "ordinal": (StressMap, _STRESS_MAP)}
+    ),
+    landmarks=_landmarks("m"),
+    coordinates=Numbers("md"),
 )
 
 ESTIMATORS = {
     "Isomap": Record(
         _isomap,
         **_GRAPH_METHOD,
-        _maps=Each(_GEODESIC_MAP, "c", own="mk"),
+        _maps=Each(_GEODESIC_MAP, "c", own="mlk"),
         _placements=PLACEMENTS,
         **_IN_PIECES,
         _edges=Matrix("nn", _is_length),
@@ -275,10 +296,12 @@ ESTIMATORS = {
     ),
     "NeighborhoodPreservingEmbedding": Record(dict, **_PROJECTION),
     "ClassicalMDS": Record(
-        dict,
+        _with_landmarks(dict),
         **_EMBEDDER,
         _data=DATASET,
-        _fitted=_classical_map("n"),
+        _fitted=_CLASSICAL_MAP,
+        _counts=Numbers("l", _is_positive),
+        _landmarks=_landmarks("n"),
         _correction=Optional(
             Record(
                 Correction, kind=_one_of("cailliez", "lingoes"), constant=Plain(float, _is_length)

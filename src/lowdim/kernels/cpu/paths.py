@@ -2,7 +2,7 @@
 
 Any shortest path climbs the hierarchy, crosses its core and descends. The climb and the descent
 take one sweep each. The core is swept until nothing changes, which takes about four visits to a
-vertex when the sources lie close together.
+vertex when the sources lie close together, or when the sweeps run along the data's own axes.
 """
 
 import numpy as np
@@ -32,6 +32,7 @@ def _search(
     starts: Array,
     targets: Array,
     lengths: Array,
+    tours: Array,
     seed_sources: Indices,
     seed_vertices: Indices,
     seed_lengths: Array,
@@ -39,8 +40,11 @@ def _search(
     block: Array,
 ) -> None:
     n = len(order)
+    # Most contracted vertices are on no climb, and are not touched before the descent.
     marked = np.zeros(n, np.bool_)
-    for vertex in range(n):
+    for position in range(n_contracted, n):
+        store(block, order[position], 0, repeat(unreached))
+    for vertex in seed_vertices:
         store(block, vertex, 0, repeat(unreached))
     for seed in range(len(seed_vertices)):
         block[seed_vertices[seed], seed_sources[seed]] = seed_lengths[seed]
@@ -51,7 +55,8 @@ def _search(
             here = load(block, order[position], 0)
             for edge in range(starts[position], starts[position + 1]):
                 target = targets[edge]
-                store(block, target, 0, minimum(load(block, target, 0), here + lengths[edge]))
+                known = load(block, target, 0) if marked[target] else repeat(unreached)
+                store(block, target, 0, minimum(known, here + lengths[edge]))
                 marked[target] = True
 
     # In the core, a vertex is due for a visit when a neighbour has changed since its last one.
@@ -60,11 +65,11 @@ def _search(
         if marked[order[position]]:
             for edge in range(starts[position], starts[position + 1]):
                 due[targets[edge]] = True
-    changed, forward = True, True
+    changed, sweep, n_core = True, 0, n - n_contracted
     while changed:
-        changed = False
-        for turn in range(n_contracted, n):
-            position = turn if forward else n - 1 - turn + n_contracted
+        changed, tour = False, tours[sweep // 2 % len(tours)]
+        for turn in range(n_core):
+            position = tour[n_core - 1 - turn if sweep % 2 else turn]
             vertex = order[position]
             if due[vertex]:
                 due[vertex] = False
@@ -76,13 +81,79 @@ def _search(
                     changed = True
                     for edge in range(starts[position], starts[position + 1]):
                         due[targets[edge]] = True
-        forward = not forward
+        sweep += 1
 
     for position in range(n_contracted - 1, -1, -1):
-        best = load(block, order[position], 0)
+        best = load(block, order[position], 0) if marked[order[position]] else repeat(unreached)
         for edge in range(starts[position], starts[position + 1]):
             best = minimum(best, load(block, targets[edge], 0) + lengths[edge])
         store(block, order[position], 0, best)
+
+
+@kernel
+def through_links(block: Array, starts: Indices, vertices: Indices, lengths: Floats) -> Floats:
+    """A block's distances to new points, each with the links ``starts[i]:starts[i + 1]``."""
+    reached = np.full((len(starts) - 1, block.shape[1]), np.inf)
+    for point in range(len(reached)):
+        for link in range(starts[point], starts[point + 1]):
+            for source in range(block.shape[1]):
+                length = lengths[link] + block[vertices[link], source]
+                reached[point, source] = min(reached[point, source], length)
+    return reached
+
+
+@kernel
+def rough_distances(
+    starts: Array, targets: Array, lengths: Floats, source: int
+) -> tuple[Floats, int]:
+    """Lengths of nearly shortest paths, by one breadth-first pass; and the most edges on any."""
+    n = len(starts) - 1
+    distances, queue, is_queued = np.full(n, np.inf), np.empty(n, np.int32), np.zeros(n, np.bool_)
+    queue[0], distances[source], is_queued[source] = source, 0.0, True
+    head, tail, level_end, depth = 0, 1, 1, 0
+    while head < tail:
+        if head == level_end:
+            level_end, depth = tail, depth + 1
+        vertex = queue[head]
+        head += 1
+        best = distances[vertex]
+        for edge in range(starts[vertex], starts[vertex + 1]):
+            target = targets[edge]
+            best = min(best, distances[target] + lengths[edge])
+            if not is_queued[target]:
+                is_queued[target], queue[tail] = True, target
+                tail += 1
+        distances[vertex] = best
+    return distances, depth
+
+
+@kernel
+def descent_order(order: Array, n_contracted: int, starts: Array, targets: Array) -> Indices:
+    """The positions of a hierarchy, so reordered that its descent follows the vertices' numbers.
+
+    A vertex need only come after those it has edges to. Neighbours then find each other in the
+    cache, where the order of contraction would stream the whole block for each round.
+    """
+    places = np.empty(len(order), np.intp)
+    for position in range(len(order)):
+        places[order[position]] = position
+    positions, stack = np.arange(len(order)), np.empty(len(order), np.intp)
+    next_edges, is_seen, free = starts.copy(), positions >= n_contracted, n_contracted
+    for root in places:
+        depth = 0 if is_seen[root] else 1
+        stack[0], is_seen[root] = root, True
+        while depth:
+            position = stack[depth - 1]
+            if next_edges[position] == starts[position + 1]:
+                depth, free = depth - 1, free - 1
+                positions[free] = position
+                continue
+            above = places[targets[next_edges[position]]]
+            next_edges[position] += 1
+            if not is_seen[above]:
+                stack[depth], is_seen[above] = above, True
+                depth += 1
+    return positions
 
 
 @kernel
