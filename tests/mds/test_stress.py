@@ -1,3 +1,5 @@
+from itertools import count
+
 """The sweep, the regressions and the solvers, against the formulas."""
 
 import warnings
@@ -24,6 +26,7 @@ from truth import (
 
 from lowdim import MDS, InputError, Sammon, TooLargeError, config_context
 from lowdim.distances.pairs import TableDistances
+from lowdim.scaling.optimize import quasi_newton
 from lowdim.scaling.stress import Criterion, Stress
 
 CLOUD = rng().normal(size=(40, 4)) * [3, 2, 1, 1]
@@ -189,3 +192,14 @@ def test_starts_follow_the_seed():
 
     assert_array_equal(ends(random_state=4), ends(random_state=np.random.RandomState(4)))
     assert len({*ends(random_state=4), *ends(), *ends(random_state=rng(4))}) == 9
+
+
+def test_a_line_search_ends_when_its_step_is_the_last_bit():
+    calls = count()
+
+    def flat_but_sloping(points, _):
+        assert next(calls) < 200
+        return np.array([1e-17]), np.array([[1e-9]])
+
+    start = np.array([[np.nextafter(1.5, 2)]])
+    assert quasi_newton(flat_but_sloping, start, np.array(1.0), 100, 1e-7).converged.all()

@@ -94,7 +94,9 @@ class Stress:
         self.distances, self.counts, self.weights = distances, counts, weights
         self.n, self.bands = len(counts), bands(len(counts))
         if criterion.scaling != "ratio":
-            check_sortable(self.n, "Use n_landmarks (--landmarks), or metric MDS with ratio scaling.")
+            check_sortable(
+                self.n, "Use n_landmarks (--landmarks), or metric MDS with ratio scaling."
+            )
         self.criterion = Criterion()
         self.disparities: Disparities | None = None
         current_runner().announce("Measuring the pairs")

@@ -70,9 +70,11 @@ def advance(
         gain = state.values[i] - value
         if not gain >= -1e-4 * slope:
             shrink = min(max(0.1, 0.5 * slope / (gain + slope)), 0.5)  # the parabola's minimum
-            state.converged[i] = not -slope * shrink > 1e-16 * state.values[i]
+            has_moved = False  # half of the last bit may round back to the same trial
             for j in range(len(point)):
-                trial[j] = point[j] + shrink * (trial[j] - point[j])
+                shorter = point[j] + shrink * (trial[j] - point[j])
+                has_moved, trial[j] = has_moved or shorter != trial[j], shorter
+            state.converged[i] = not (has_moved and -slope * shrink > 1e-16 * state.values[i])
             continue
 
         slot = state.remembered[i] % _MEMORY
