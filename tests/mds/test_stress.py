@@ -1,8 +1,7 @@
-from itertools import count
-
 """The sweep, the regressions and the solvers, against the formulas."""
 
 import warnings
+from itertools import count
 
 import numpy as np
 import pytest
