@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from lowdim.cli.options import DEFAULTS, METHOD, Common, Dims, Input, Landmarks
+from lowdim.cli.spectral_methods import Approximate
 
 
 def isomap(
@@ -15,6 +16,7 @@ def isomap(
     dims: Dims = 2,
     neighbors: Annotated[int | None, Parameter(name=["--neighbors", "-k"], group=METHOD)] = None,
     radius: Annotated[float | None, Parameter(group=METHOD)] = None,
+    approximate: Approximate = False,
     conformal: Annotated[bool, Parameter(group=METHOD)] = False,
     nonmetric: Annotated[bool, Parameter(group=METHOD)] = False,
     landmarks: Landmarks = None,
@@ -61,6 +63,7 @@ def isomap(
         n_components=dims,
         n_neighbors=neighbors,
         radius=radius,
+        neighbors_algorithm="approximate" if approximate else "auto",
         conformal=conformal,
         metric_mds=not nonmetric,
         n_landmarks=landmarks,
@@ -69,6 +72,7 @@ def isomap(
     )
     summary = {
         "neighbors": model.n_neighbors_,
+        "neighbor_recall": model.neighbor_recall_,
         "piece_sizes": np.bincount(model.component_labels_),
         "eigenvalues": model.eigenvalues_,
         "residual_variance": model.residual_variance_,

@@ -22,6 +22,14 @@ Radius: TypeAlias = Annotated[
         group=METHOD, help="Join points no farther apart than this; with -k, the nearest within it."
     ),
 ]
+Approximate: TypeAlias = Annotated[
+    bool,
+    Parameter(
+        group=METHOD,
+        help="Find about 99% of the true neighbours, which is faster for many points in many "
+        "dimensions.",
+    ),
+]
 Disconnected: TypeAlias = Annotated[
     Literal["separate", "connect", "error"],
     Parameter(
@@ -59,6 +67,7 @@ def lle(
     dims: Dims = 2,
     neighbors: Neighbors = None,
     radius: Radius = None,
+    approximate: Approximate = False,
     method: Annotated[
         Literal["standard", "modified", "hessian", "ltsa"], Parameter(group=METHOD)
     ] = "standard",
@@ -87,6 +96,7 @@ def lle(
         n_components=dims,
         n_neighbors=neighbors,
         radius=radius,
+        neighbors_algorithm="approximate" if approximate else "auto",
         method=method,
         weights=weights,
         reg=reg,
@@ -104,6 +114,7 @@ def eigenmaps(
     dims: Dims = 2,
     neighbors: Annotated[int | None, Parameter(name=["--neighbors", "-k"], group=METHOD)] = None,
     radius: Radius = None,
+    approximate: Approximate = False,
     affinity: Annotated[
         Literal["nearest_neighbors", "rbf", "precomputed"], Parameter(group=METHOD)
     ] = "nearest_neighbors",
@@ -139,6 +150,7 @@ def eigenmaps(
         n_components=dims,
         n_neighbors=neighbors,
         radius=radius,
+        neighbors_algorithm="approximate" if approximate else "auto",
         affinity=affinity,
         gamma=gamma,
         disconnected=disconnected,
@@ -171,6 +183,7 @@ def lpp(
     dims: Dims = 2,
     neighbors: Neighbors = None,
     radius: Radius = None,
+    approximate: Approximate = False,
     weights: Annotated[Literal["heat", "binary"], Parameter(group=METHOD)] = "heat",
     bandwidth: Annotated[float | None, Parameter(group=METHOD)] = None,
     classes: Classes = None,
@@ -195,6 +208,7 @@ def lpp(
         n_components=dims,
         n_neighbors=neighbors,
         radius=radius,
+        neighbors_algorithm="approximate" if approximate else "auto",
         weights=weights,
         bandwidth=bandwidth,
     )
@@ -207,6 +221,7 @@ def npe(
     dims: Dims = 2,
     neighbors: Neighbors = None,
     radius: Radius = None,
+    approximate: Approximate = False,
     weights: Weights = "ridge",
     reg: Reg = 1e-3,
     alpha: Alpha = None,
@@ -224,6 +239,7 @@ def npe(
         n_components=dims,
         n_neighbors=neighbors,
         radius=radius,
+        neighbors_algorithm="approximate" if approximate else "auto",
         weights=weights,
         reg=reg,
         alpha=alpha,
@@ -243,16 +259,20 @@ def _project(
             f"The classes in {classes!r} would be projected as a feature too. Add --drop {classes}."
         )
     model = job.fit(method, {"y": y}, supervised=y is not None, **keywords)
-    summary = {"neighbors": model.n_neighbors_, "eigenvalues": model.eigenvalues_}
+    summary = _neighbors(model) | {"eigenvalues": model.eigenvalues_}
     if bandwidth := getattr(model, "bandwidth_", None):
         summary["bandwidth"] = bandwidth
     job.finish(model, summary)
 
 
+def _neighbors(model: Any) -> dict[str, Any]:
+    return {"neighbors": model.n_neighbors_, "neighbor_recall": model.neighbor_recall_}
+
+
 def _pieces(model: Any) -> dict[str, Any]:
     import numpy as np
 
-    return {"neighbors": model.n_neighbors_, "piece_sizes": np.bincount(model.component_labels_)}
+    return _neighbors(model) | {"piece_sizes": np.bincount(model.component_labels_)}
 
 
 COMMANDS: list[Callable[..., None]] = [lle, eigenmaps, lpp, npe]

@@ -5,9 +5,10 @@ from typing import TypeAlias, TypeGuard
 
 import numpy as np
 
-from lowdim.arrays import Array, Indices, Points, Sparse
+from lowdim.arrays import Array, Floats, Indices, Points, Sparse
 from lowdim.distances.metrics import Metric, dense
 from lowdim.errors import InputError
+from lowdim.kernels.cpu.distances import paired_squares
 
 Selection: TypeAlias = slice | Indices
 ALL = slice(None)
@@ -45,6 +46,10 @@ class PointDistances:
                 )
             np.maximum(tile, 0, out=tile)
         return tile
+
+    def paired(self, rows: Indices, columns: Indices) -> Floats:
+        """The distances of the listed pairs of dense points, under a Euclidean metric."""
+        return self.metric.from_squares(paired_squares(self.left, rows, self.right, columns))
 
     def take(self, rows: Selection, columns: Selection) -> "PointDistances":
         left = self.left[rows]

@@ -4,6 +4,7 @@ Belkin and Niyogi (2003).
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,9 @@ class SpectralEmbedding(Invertible):
         Any of SciPy's names, "spearman", a function of two rows, or "precomputed".
     metric_params : dict, optional
         Options of the metric, such as ``p``, ``w``, ``V`` or ``VI``.
+    neighbors_algorithm : {"auto", "approximate"}, default "auto"
+        The exact search, or one that is faster for many points in many dimensions and finds about
+        99% of the true neighbours. That needs the extra ``lowdim[approximate]``.
     n_jobs : int, optional
         Threads, overriding the ``n_threads`` setting. By default all cores.
     eigen_solver, eigen_tol, random_state
@@ -68,6 +72,8 @@ class SpectralEmbedding(Invertible):
         The graph that was mapped. Its diagonal is empty.
     n_neighbors_ : int or None
         The size of the neighbourhoods; None if something else decided.
+    neighbor_recall_ : float or None
+        The share of true neighbours that an approximate search found, estimated from a sample.
     component_labels_ : ndarray of shape (n,)
         The piece in which each row was mapped, 0 being the largest.
 
@@ -90,6 +96,7 @@ class SpectralEmbedding(Invertible):
         disconnected: str = "separate",
         metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        neighbors_algorithm: str = "auto",
         n_jobs: int | None = None,
         eigen_solver: str | None = None,
         eigen_tol: float | str = "auto",
@@ -103,6 +110,7 @@ class SpectralEmbedding(Invertible):
         self.disconnected = disconnected
         self.metric = metric
         self.metric_params = metric_params
+        self.neighbors_algorithm = neighbors_algorithm
         self.n_jobs = n_jobs
         self.eigen_solver = eigen_solver
         self.eigen_tol = eigen_tol
@@ -126,26 +134,25 @@ class SpectralEmbedding(Invertible):
         coordinates, self._maps = cheapest_axes(data, graph, cost, self.n_components)
 
         self._rule, self._affinities, self._duplicates = rule, affinity, data.duplicates
-        self.n_neighbors_ = rule.k and rule.k + 1
+        self.n_neighbors_, self.neighbor_recall_ = rule.k and rule.k + 1, rule.recall
         self.component_labels_ = graph.labels[data.duplicates.point_of_row]
         self.eigenvalues_ = self._maps.eigenvalues[0]
         return coordinates
 
     def _neighbors(self, data: Dataset) -> tuple[Pairs, NeighborRule]:
+        choose = partial(choose_neighbors, data, algorithm=self.neighbors_algorithm)
         if self.affinity in _BY_NEIGHBORS:
             if self.n_neighbors is not None and not 2 <= self.n_neighbors <= data.n_rows:
                 raise InputError(
                     f"n_neighbors={self.n_neighbors} counts the point itself, so it must be from 2 "
                     f"to the number of rows (n_samples = {data.n_rows}). Or leave it to be chosen."
                 )
-            return choose_neighbors(data, self.n_neighbors and self.n_neighbors - 1, self.radius)
+            return choose(self.n_neighbors and self.n_neighbors - 1, self.radius)
         if self.affinity != "rbf":
-            return choose_neighbors(data, None, None)
+            return choose(None, None)
         self.gamma_ = self.gamma or 1 / data.training.n_features
         reach = np.sqrt(affinities.FAINTEST / self.gamma_)
-        return choose_neighbors(
-            data, None, reach if self.radius is None else min(self.radius, reach)
-        )
+        return choose(None, reach if self.radius is None else min(self.radius, reach))
 
     def _affinity(self, data: Dataset, graph: NeighborGraph) -> Sparse:
         if self.affinity in _BY_NEIGHBORS:

@@ -61,11 +61,14 @@ class Isomap(Invertible):
     metric_params : dict, optional
         Options of the metric, such as ``w``, ``V`` or ``VI``. For a table,
         ``{"symmetrize": True}`` averages its two halves.
+    neighbors_algorithm : {"auto", "approximate"}, default "auto"
+        The exact search, or one that is faster for many points in many dimensions and finds about
+        99% of the true neighbours. That needs the extra ``lowdim[approximate]``.
     n_jobs : int, optional
         Threads, overriding the ``n_threads`` setting. By default all cores.
-    eigen_solver, tol, max_iter, neighbors_algorithm
-        Checked, as scikit-learn has them, but without effect: the search is always exact and the
-        eigenvectors are always converged.
+    eigen_solver, tol, max_iter
+        Checked, as scikit-learn has them, but without effect: the eigenvectors are always
+        converged.
 
     Attributes
     ----------
@@ -78,6 +81,8 @@ class Isomap(Invertible):
         points it is estimated from a sample of rows.
     n_neighbors_ : int or None
         The number of neighbours used; None if a radius or a sparse graph alone decided.
+    neighbor_recall_ : float or None
+        The share of true neighbours that an approximate search found, estimated from a sample.
     component_labels_ : ndarray of shape (n,)
         The piece in which each row was mapped, 0 being the largest.
     landmarks_ : ndarray or None
@@ -136,7 +141,9 @@ class Isomap(Invertible):
     def _embed(self, data: Dataset) -> Floats:
         self._check_options()
         self._check_size(data.distances.shape[0])
-        neighbors, rule = choose_neighbors(data, self.n_neighbors, self.radius)
+        neighbors, rule = choose_neighbors(
+            data, self.n_neighbors, self.radius, algorithm=self.neighbors_algorithm
+        )
         graph = connect(data, neighbors, self.disconnected, smallest_piece=self.n_components + 1)
         scales = local_scales(graph) if self.conformal else None
         edges = graph.edges if scales is None else conformal_edges(graph.edges, scales)
@@ -159,7 +166,7 @@ class Isomap(Invertible):
 
         self._rule, self._scales, self._maps, self._edges = rule, scales, maps, edges
         self._duplicates = data.duplicates
-        self.n_neighbors_ = rule.k
+        self.n_neighbors_, self.neighbor_recall_ = rule.k, rule.recall
         self.component_labels_ = graph.labels[data.duplicates.point_of_row]
         self.eigenvalues_ = counts[maps[0].piece.vertices] @ maps[0].coordinates ** 2
         self.residual_variance_ = unexplained_share(moments)
@@ -222,7 +229,5 @@ class Isomap(Invertible):
         check_choice("disconnected", self.disconnected, ["separate", "connect", "error"])
         check_choice("path_method", self.path_method, PATH_METHODS)
         check_choice("eigen_solver", self.eigen_solver, ["auto", "arpack", "dense"])
-        algorithms = ["auto", "brute", "kd_tree", "ball_tree"]
-        check_choice("neighbors_algorithm", self.neighbors_algorithm, algorithms)
         check_positive("tol", self.tol, or_zero=True)
         check_count("max_iter", self.max_iter, optional=True)

@@ -64,11 +64,14 @@ class LocallyLinearEmbedding(Invertible):
         Options of the metric, such as ``p``, ``w``, ``V`` or ``VI``.
     modified_tol : float, default 1e-12
         In the modified method, a sum of weights below this counts as zero.
+    neighbors_algorithm : {"auto", "approximate"}, default "auto"
+        The exact search, or one that is faster for many points in many dimensions and finds about
+        99% of the true neighbours. That needs the extra ``lowdim[approximate]``.
     n_jobs : int, optional
         Threads, overriding the ``n_threads`` setting. By default all cores.
-    eigen_solver, tol, max_iter, hessian_tol, neighbors_algorithm, random_state
-        Taken as scikit-learn has them, but without effect: the search is always exact, and the
-        eigenvectors are always converged from the same start.
+    eigen_solver, tol, max_iter, hessian_tol, random_state
+        Taken as scikit-learn has them, but without effect: the eigenvectors are always converged
+        from the same start.
 
     Attributes
     ----------
@@ -80,6 +83,8 @@ class LocallyLinearEmbedding(Invertible):
         Row i rebuilds row i of the data from its neighbours.
     n_neighbors_ : int or None
         The number of neighbours used; None if a radius or a sparse graph alone decided.
+    neighbor_recall_ : float or None
+        The share of true neighbours that an approximate search found, estimated from a sample.
     component_labels_ : ndarray of shape (n,)
         The piece in which each row was mapped, 0 being the largest.
 
@@ -146,7 +151,7 @@ class LocallyLinearEmbedding(Invertible):
         else:
             coordinates, self._maps, self._weights = self._map(data, neighbors)
 
-        self.n_neighbors_ = self._rule.k
+        self.n_neighbors_, self.neighbor_recall_ = self._rule.k, self._rule.recall
         self.component_labels_ = self._maps.labels[data.duplicates.point_of_row]
         self.reconstruction_error_ = float(self._maps.eigenvalues[0].sum())
         return coordinates
@@ -156,7 +161,9 @@ class LocallyLinearEmbedding(Invertible):
         fewest = max(self._fewest_neighbors(), self.n_components + 3)
         if self.method == "hessian" and fewest > default_k.MOST:
             fewest += 2
-        return choose_neighbors(data, self.n_neighbors, self.radius, fewest)
+        return choose_neighbors(
+            data, self.n_neighbors, self.radius, fewest, algorithm=self.neighbors_algorithm
+        )
 
     def _map(self, data: Dataset, neighbors: Pairs) -> tuple[Floats, PieceMaps, Sparse]:
         graph = connect(data, neighbors, self.disconnected, smallest_piece=self.n_components + 2)
@@ -223,8 +230,6 @@ class LocallyLinearEmbedding(Invertible):
         check_choice("method", self.method, ["standard", "modified", "hessian", "ltsa"])
         check_choice("disconnected", self.disconnected, ["separate", "connect", "error"])
         check_choice("eigen_solver", self.eigen_solver, ["auto", "arpack", "dense"])
-        algorithms = ["auto", "brute", "kd_tree", "ball_tree"]
-        check_choice("neighbors_algorithm", self.neighbors_algorithm, algorithms)
         for name in "tol", "hessian_tol", "modified_tol":
             check_positive(name, getattr(self, name), or_zero=True)
         check_count("max_iter", self.max_iter, optional=True)

@@ -34,6 +34,7 @@ class _Projector(Invertible):
     n_neighbors: int | None
     radius: float | None
     supervised: bool
+    neighbors_algorithm: str
 
     def _cost(self, data: Dataset, neighbors: Pairs) -> Cost:
         raise NotImplementedError
@@ -67,10 +68,11 @@ class _Projector(Invertible):
         return self
 
     def _learn(self, data: Dataset, points: Points, classes: Indices | None) -> Floats:
+        k, radius, algorithm = self.n_neighbors, self.radius, self.neighbors_algorithm
         if classes is None:
-            neighbors, rule = choose_neighbors(data, self.n_neighbors, self.radius)
+            neighbors, rule = choose_neighbors(data, k, radius, algorithm=algorithm)
         else:
-            neighbors, rule = neighbors_within_classes(data, classes, self.n_neighbors, self.radius)
+            neighbors, rule = neighbors_within_classes(data, classes, k, radius, algorithm)
         if not len(neighbors.rows) and data.distances.shape[0] > 1:
             raise InputError(
                 "No row has a neighbour. Raise radius or, with classes, give each several rows."
@@ -86,7 +88,7 @@ class _Projector(Invertible):
         projected = project(points, self.mean_, components)
         signs = axis_signs(projected)
         self.components_, self._projected = components * signs[:, None], projected * signs + 0.0
-        self.n_neighbors_ = rule.k
+        self.n_neighbors_, self.neighbor_recall_ = rule.k, rule.recall
         return self._projected[data.duplicates.first_rows]
 
     def transform(self, X: Any) -> Floats:
@@ -131,6 +133,9 @@ class LocalityPreservingProjection(_Projector):
         Chooses and weighs the neighbours: any of SciPy's names, "spearman" or a function.
     metric_params : dict, optional
         Options of the metric, such as ``p``, ``w``, ``V`` or ``VI``.
+    neighbors_algorithm : {"auto", "approximate"}, default "auto"
+        The exact search, or one that is faster for many points in many dimensions and finds about
+        99% of the true neighbours. That needs the extra ``lowdim[approximate]``.
     n_jobs : int, optional
         Threads, overriding the ``n_threads`` setting. By default all cores.
 
@@ -150,6 +155,8 @@ class LocalityPreservingProjection(_Projector):
         The bandwidth used.
     n_neighbors_ : int or None
         The number of neighbours used; None if a radius alone decided.
+    neighbor_recall_ : float or None
+        The share of true neighbours that an approximate search found, estimated from a sample.
 
     Examples
     --------
@@ -172,6 +179,7 @@ class LocalityPreservingProjection(_Projector):
         supervised: bool = False,
         metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        neighbors_algorithm: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
@@ -182,6 +190,7 @@ class LocalityPreservingProjection(_Projector):
         self.supervised = supervised
         self.metric = metric
         self.metric_params = metric_params
+        self.neighbors_algorithm = neighbors_algorithm
         self.n_jobs = n_jobs
 
     def _cost(self, data: Dataset, neighbors: Pairs) -> Cost:
@@ -209,12 +218,14 @@ class NeighborhoodPreservingEmbedding(_Projector):
     ----------
     n_components, n_neighbors, radius, supervised, metric, metric_params, n_jobs
         As in `LocalityPreservingProjection`.
+    neighbors_algorithm
+        As in `LocalityPreservingProjection`.
     weights, reg, alpha
         As in `LocallyLinearEmbedding`.
 
     Attributes
     ----------
-    components_, mean_, embedding_, eigenvalues_, n_neighbors_
+    components_, mean_, embedding_, eigenvalues_, n_neighbors_, neighbor_recall_
         As in `LocalityPreservingProjection`, with every row weighing the same.
 
     Examples
@@ -237,6 +248,7 @@ class NeighborhoodPreservingEmbedding(_Projector):
         supervised: bool = False,
         metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        neighbors_algorithm: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
@@ -248,6 +260,7 @@ class NeighborhoodPreservingEmbedding(_Projector):
         self.supervised = supervised
         self.metric = metric
         self.metric_params = metric_params
+        self.neighbors_algorithm = neighbors_algorithm
         self.n_jobs = n_jobs
 
     def _cost(self, data: Dataset, neighbors: Pairs) -> Cost:

@@ -8,12 +8,14 @@ from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.distances.duplicates import Duplicates
 from lowdim.distances.inputs import Dataset
 from lowdim.distances.pairs import ALL, Distances, GraphDistances
-from lowdim.errors import InputError, check_count, check_positive, warn
+from lowdim.errors import InputError, check_choice, check_count, check_positive, warn
 from lowdim.graph import default_k
-from lowdim.graph.neighborhoods import neighborhoods, ranks, undirected
+from lowdim.graph.neighborhoods import approximate_neighborhoods, neighborhoods, ranks, undirected
 from lowdim.graph.pieces import bridges, members, piece_labels
 from lowdim.graph.search import Pairs
 
+_ALGORITHMS = ["auto", "approximate", "brute", "kd_tree", "ball_tree"]
+"""The last three are scikit-learn's, and mean the exact search as "auto" does."""
 _ROUNDING = 1e-5
 """Of a typical neighbourhood's radius. A float32 copy of a point lies about a millionth away."""
 
@@ -24,6 +26,8 @@ class NeighborRule:
 
     k: int | None
     radius: float | None
+    recall: float | None = None
+    """Of an approximate search. New points are always searched exactly."""
 
     def link(self, distances: Distances) -> Pairs:
         """New points' neighbours. A point with none within the radius gets its nearest."""
@@ -54,19 +58,24 @@ class NeighborGraph:
 
 
 def choose_neighbors(
-    data: Dataset, n_neighbors: int | None, radius: float | None, fewest: int = 1
+    data: Dataset,
+    n_neighbors: int | None,
+    radius: float | None,
+    fewest: int = 1,
+    *,
+    algorithm: str = "auto",
 ) -> tuple[Pairs, NeighborRule]:
     """Each point's neighbours. If their number is left to be chosen, it is at least ``fewest``."""
     _check_rule(data, n_neighbors, radius)
     n, is_graph = data.distances.shape[0], isinstance(data.distances, GraphDistances)
     if n_neighbors is None and radius is None and not is_graph:
         most = max(default_k.MOST, fewest)
-        pairs = neighborhoods(data.distances, most, None, among_themselves=True)
+        pairs, recall = _search(data.distances, most, None, algorithm)
         k = default_k.safe_k(pairs, n) if fewest < most else 1
         k = max(k, min(fewest, n - 1))
-        return pairs.where(ranks(pairs) < k), NeighborRule(k, None)
+        return pairs.where(ranks(pairs) < k), NeighborRule(k, None, recall)
 
-    pairs = neighborhoods(data.distances, n_neighbors, radius, among_themselves=True)
+    pairs, recall = _search(data.distances, n_neighbors, radius, algorithm)
     if is_graph and n_neighbors and radius is None and not data.duplicates.found:
         sizes = np.bincount(pairs.rows, minlength=n)
         if sizes.min() < n_neighbors:
@@ -74,7 +83,16 @@ def choose_neighbors(
                 f"n_neighbors={n_neighbors}, but row {sizes.argmin()} of the graph stores only "
                 f"{sizes.min()}. Leave n_neighbors out to use the graph as it is."
             )
-    return pairs, NeighborRule(n_neighbors, radius)
+    return pairs, NeighborRule(n_neighbors, radius, recall)
+
+
+def _search(
+    distances: Distances, k: int | None, radius: float | None, algorithm: str
+) -> tuple[Pairs, float | None]:
+    check_choice("neighbors_algorithm", algorithm, _ALGORITHMS)
+    if algorithm == "approximate":
+        return approximate_neighborhoods(distances, k, radius)
+    return neighborhoods(distances, k, radius, among_themselves=True), None
 
 
 def near_copies(data: Dataset, pairs: Pairs, rule: NeighborRule) -> Duplicates | None:
@@ -99,16 +117,19 @@ def merged(data: Dataset, copies: Duplicates) -> Dataset:
 
 
 def neighbors_within_classes(
-    data: Dataset, classes: Indices, n_neighbors: int | None, radius: float | None
+    data: Dataset, classes: Indices, n_neighbors: int | None, radius: float | None, algorithm: str
 ) -> tuple[Pairs, NeighborRule]:
     """Each point's neighbours in its own class; all of a class that has too few."""
     _check_rule(data, n_neighbors, radius)
     k = default_k.MOST if n_neighbors is None and radius is None else n_neighbors
-    parts = []
+    parts, missed = [], 0.0
     for points in members(classes[data.duplicates.first_rows]):
-        pairs = neighborhoods(data.distances.take(points, points), k, radius, among_themselves=True)
+        pairs, recall = _search(data.distances.take(points, points), k, radius, algorithm)
+        missed += 0 if recall is None else (1 - recall) * len(points) / data.distances.shape[0]
         parts.append(Pairs(points[pairs.rows], points[pairs.columns], pairs.distances))
-    return Pairs.joined(parts).by_row(), NeighborRule(k, radius)
+    return Pairs.joined(parts).by_row(), NeighborRule(
+        k, radius, None if recall is None else 1 - missed
+    )
 
 
 def _check_rule(data: Dataset, n_neighbors: int | None, radius: float | None) -> None:

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.distances.pairs import Distances, GraphDistances
+from lowdim.graph.approximate import nearly_nearest, searchable
 from lowdim.graph.search import Pairs, nearest, within
 from lowdim.kernels.cpu.edges import both_ways
 
@@ -13,16 +14,31 @@ def neighborhoods(
     distances: Distances, k: int | None, radius: float | None, *, among_themselves: bool
 ) -> Pairs:
     """The pairs, by row and then from the nearest on. No point is its own neighbour."""
-    n_rows, n_columns = distances.shape
     if isinstance(distances, GraphDistances):
         edges = distances.graph.tocoo()
         pairs = _in_order(Pairs(edges.row.astype(np.intp), edges.col.astype(np.intp), edges.data))
     elif k is None:
         pairs = _in_order(within(distances, np.inf if radius is None else radius))
     else:
-        values, columns = nearest(distances, min(k + among_themselves, n_columns))
-        rows = np.repeat(np.arange(n_rows), columns.shape[1])
-        pairs = Pairs(rows, columns.ravel(), values.ravel())
+        pairs = _as_pairs(*nearest(distances, min(k + among_themselves, distances.shape[1])))
+    return _chosen(pairs, k, radius, among_themselves)
+
+
+def approximate_neighborhoods(
+    distances: Distances, k: int | None, radius: float | None
+) -> tuple[Pairs, float]:
+    """As `neighborhoods` among themselves, with the estimated share of true neighbours found."""
+    points = searchable(distances, k)
+    assert k is not None
+    values, columns, recall = nearly_nearest(points, min(k + 1, points.shape[1]))
+    return _chosen(_as_pairs(values, columns), k, radius, among_themselves=True), recall
+
+
+def _as_pairs(values: Floats, columns: Indices) -> Pairs:
+    return Pairs(np.arange(len(columns)).repeat(columns.shape[1]), columns.ravel(), values.ravel())
+
+
+def _chosen(pairs: Pairs, k: int | None, radius: float | None, among_themselves: bool) -> Pairs:
     if among_themselves:
         pairs = pairs.where(pairs.rows != pairs.columns)
     if radius is not None:

@@ -34,8 +34,9 @@ def neighbors(
     metric: str | Callable[..., float] = "minkowski",
     p: float = 2,
     metric_params: Mapping[str, Any] | None = None,
+    neighbors_algorithm: str = "auto",
 ) -> Sparse:
-    """The exact neighbour graph, which any method takes with ``metric="precomputed"``.
+    """The neighbour graph, which any method takes with ``metric="precomputed"``.
 
     The arguments are those of `lowdim.Isomap`.
 
@@ -48,7 +49,8 @@ def neighbors(
     """
     with running():
         data = dataset(X, metric, p, metric_params)
-        pairs = over_rows(choose_neighbors(data, n_neighbors, radius)[0], data.duplicates)
+        pairs = choose_neighbors(data, n_neighbors, radius, algorithm=neighbors_algorithm)[0]
+        pairs = over_rows(pairs, data.duplicates)
         shape, copies = (data.n_rows, data.n_rows), data.duplicates
         if copies.found:
             shared = shortest_edges(shape, *pairs)[copies.first_rows[copies.point_of_row]].tocoo()

@@ -180,7 +180,8 @@ class Method:
                 if edges.distances.shape == data.distances.shape:
                     return data, neighborhoods(edges.distances, k, radius, among_themselves=True)
         k = k and max(k - self.counts_self, 1)
-        return data, choose_neighbors(data, k, radius)[0]
+        algorithm = self.keywords.get("neighbors_algorithm", "auto")
+        return data, choose_neighbors(data, k, radius, algorithm=algorithm)[0]
 
     def _was_fitted_on(self, data: Dataset) -> bool:
         training = getattr(self.estimator, "_training", None)

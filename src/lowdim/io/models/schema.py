@@ -131,7 +131,10 @@ NUMBER, TEXT, FLAG = Plain(float), Plain(str), Plain(bool)
 POSITIVE, COUNT = Plain(float, _is_positive), Plain(int, _is_positive)
 DUPLICATES = Record(_duplicates, first_rows=Positions("n", "r"), point_of_row=Positions("r", "n"))
 PLACEMENTS = Each(Record(Placement, rotation=Numbers("dd"), shift=Numbers("d")), "c")
-RULE = Record(NeighborRule, k=Optional(COUNT), radius=Optional(Plain(float, lambda r: r >= 0)))
+RECALL = Optional(Plain(float, lambda share: 0 <= share <= 1))
+RULE = Record(
+    NeighborRule, k=Optional(COUNT), radius=Optional(Plain(float, lambda r: r >= 0)), recall=RECALL
+)
 _TABLE: dict[str, Field] = {
     "duplicates": Record(
         _duplicates, first_rows=Positions("n", "p"), point_of_row=Positions("p", "n")
@@ -211,6 +214,7 @@ _GRAPH_METHOD: dict[str, Field] = {
     **_EMBEDDER,
     "_originals": Optional(Matrix("np", _POINTS.is_valid, or_dense=True)),
     "n_neighbors_": Optional(COUNT),
+    "neighbor_recall_": RECALL,
 }
 _IN_PIECES: dict[str, Field] = {
     "_rule": RULE,
