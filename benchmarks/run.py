@@ -5,13 +5,14 @@ import argparse
 import cluster_rows
 import command_rows
 import graph_rows
+import large_rows
 import mds_rows
 import quality_rows
 import spectral_rows
 from harness import Unavailable, measure
 
 ROWS = graph_rows.ROWS | mds_rows.ROWS | spectral_rows.ROWS | quality_rows.ROWS | command_rows.ROWS
-ROWS |= cluster_rows.ROWS
+ROWS |= large_rows.ROWS | cluster_rows.ROWS
 _TOY_SIZE = 200
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from lowdim.arrays import Array, Floats, Indices, Sparse
@@ -36,13 +37,26 @@ def build_hierarchy(graph: Sparse, n_sources: int, sketch: Callable[[], Floats])
     """
     n, edges = graph.shape[0], (graph.indptr, graph.indices, graph.data)
     depth = rough_distances(*edges, 0)[1] if n >= _WORTH_CONTRACTING else 0
-    if depth**2 >= n / 5 and n_sources > _FEW_SOURCES:
+    is_surface = depth**2 >= n / 5
+    if is_surface and n_sources > _FEW_SOURCES:
         return _contracted(graph)
     if depth**3 < n / 2:
         return Hierarchy.flat(*edges)
-    # A shortest path runs straight on the sketch, so one sweep along some axis follows it whole.
-    tours = np.array([np.argsort(axis.astype(np.float32)) for axis in sketch().T[:3]], np.uint32)
-    return Hierarchy.flat(*edges)._replace(tours=tours)
+    return Hierarchy.flat(*edges)._replace(tours=_tours(graph, sketch()[:, : 3 - is_surface]))
+
+
+def _tours(graph: Sparse, sketch: Floats) -> Array:
+    """A shortest path runs straight on the sketch, so a sweep along some axis follows it whole."""
+    joined = sparse.csr_array(
+        (np.ones(graph.nnz, np.float32), graph.indices, graph.indptr), graph.shape
+    )
+    degrees = np.maximum(np.diff(graph.indptr), 1).astype(np.float32)
+
+    def along(axis: Floats) -> Indices:
+        # Averaging over neighbours removes the jitter that would make a path step backwards.
+        return np.argsort(joined @ (joined @ axis.astype(np.float32) / degrees) / degrees)
+
+    return np.array(list(current_runner().map(along, list(sketch.T))), np.uint32)
 
 
 def sketch_of(graph: Sparse) -> Floats:

@@ -7,7 +7,7 @@ from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.distances.pairs import Distances, GraphDistances
 from lowdim.graph.approximate import nearly_nearest, searchable
 from lowdim.graph.search import Pairs, nearest, within
-from lowdim.kernels.cpu.edges import both_ways
+from lowdim.kernels.cpu.edges import both_ways, keep_nearest
 
 
 def neighborhoods(
@@ -39,11 +39,10 @@ def _as_pairs(values: Floats, columns: Indices) -> Pairs:
 
 
 def _chosen(pairs: Pairs, k: int | None, radius: float | None, among_themselves: bool) -> Pairs:
-    if among_themselves:
-        pairs = pairs.where(pairs.rows != pairs.columns)
-    if radius is not None:
-        pairs = pairs.where(pairs.distances <= radius)
-    return pairs if k is None else pairs.where(ranks(pairs) < k)
+    """Overwrites ``pairs``."""
+    limits = len(pairs.rows) if k is None else int(k), np.inf if radius is None else float(radius)
+    kept = keep_nearest(*pairs, *limits, among_themselves)
+    return Pairs._make(part[:kept] for part in pairs)
 
 
 def _in_order(pairs: Pairs) -> Pairs:

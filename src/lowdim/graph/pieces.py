@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.sparse.csgraph import breadth_first_order, connected_components, minimum_spanning_tree
 
 from lowdim.arrays import Array, Floats, Indices, Sparse
 from lowdim.distances.inputs import shortest_edges
@@ -15,6 +15,8 @@ from lowdim.graph.search import Pairs, nearest
 
 def piece_labels(graph: Sparse, counts: Floats) -> Indices:
     """The piece of each vertex of a symmetric graph."""
+    if len(breadth_first_order(graph, 0, return_predecessors=False)) == len(counts):  # far quicker
+        return np.zeros(len(counts), np.intp)
     return by_size(connected_components(graph, connection="strong")[1], counts)
 
 

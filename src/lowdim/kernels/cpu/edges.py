@@ -10,6 +10,21 @@ PRODUCT_WIDTH = 8
 
 
 @kernel
+def keep_nearest(
+    rows: Indices, columns: Indices, lengths: Floats, k: int, radius: float, no_loops: bool
+) -> int:
+    """Move each row's first k edges within ``radius`` to the front, and count them."""
+    kept, taken, row = 0, 0, -1
+    for edge in range(len(rows)):
+        if rows[edge] != row:
+            row, taken = rows[edge], 0
+        if taken < k and lengths[edge] <= radius and not (no_loops and columns[edge] == row):
+            rows[kept], columns[kept], lengths[kept] = row, columns[edge], lengths[edge]
+            kept, taken = kept + 1, taken + 1
+    return kept
+
+
+@kernel
 def both_ways(n: int, rows: Array, columns: Array, lengths: Floats) -> tuple[Floats, Array, Array]:
     """The CSR arrays of the symmetric graph: sorted, with no loops and the shortest of repeats."""
     starts = np.zeros(n + 1, np.int32)

@@ -9,8 +9,10 @@ import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.kernels.cpu.compiling import kernel
-from lowdim.kernels.cpu.lanes import less_bits, load, minimum, repeat, store
+from lowdim.kernels.cpu.lanes import less_bits, load, minimum, prefetch, repeat, store
 from lowdim.kernels.layouts import BATCH_BYTES, UNREACHED, Hierarchy, Seeds, aligned_zeros
+
+_AHEAD = 6
 
 
 def shortest_paths(graph: Hierarchy, seeds: Seeds, buffer: Array | None = None) -> Array:
@@ -66,6 +68,7 @@ def _search(
             for edge in range(starts[position], starts[position + 1]):
                 due[targets[edge]] = True
     changed, sweep, n_core = True, 0, n - n_contracted
+    target_row, length_row = targets.reshape(1, -1), lengths.reshape(1, -1)
     while changed:
         changed, tour = False, tours[sweep // 2 % len(tours)]
         for turn in range(n_core):
@@ -73,6 +76,11 @@ def _search(
             vertex = order[position]
             if due[vertex]:
                 due[vertex] = False
+                if len(tours) > 1:  # such tours jump about in memory
+                    soon = min(turn + _AHEAD, n_core - 1)
+                    first = starts[tour[n_core - 1 - soon if sweep % 2 else soon]]
+                    prefetch(target_row, 0, first)
+                    prefetch(length_row, 0, first)
                 before = best = load(block, vertex, 0)
                 for edge in range(starts[position], starts[position + 1]):
                     best = minimum(best, load(block, targets[edge], 0) + lengths[edge])
