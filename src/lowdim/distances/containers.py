@@ -7,26 +7,46 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from lowdim.arrays import Array, Points
+from lowdim.distances.views import PointView, View, bands, in_bands, is_mapped
 from lowdim.errors import InputError
 
 _LARGEST = 1e100
 """Squares of distances, and sums of those, must stay inside the range of float64."""
+_STORED_TYPES = [np.dtype(code) for code in "dfe?" + np.typecodes["AllInteger"]]
 
 
 def as_numbers(X: Any, *, table: bool = False, min_rows: int = 1) -> Points:
     """A row-major float64 array or a CSR array. A table may also be float32 or condensed."""
+    if table and isinstance(X, View):
+        return X
+    return _checked(
+        X,
+        dtype=(np.float64, np.float32) if table and not sparse.issparse(X) else np.float64,
+        order=None if table else "C",
+        ensure_2d=not table,
+        ensure_min_samples=1 if table else min_rows,
+    )
+
+
+def as_view(X: Any, *, min_rows: int = 1) -> Points:
+    """As `as_numbers` for points, but dense ones stay where they are, behind a `PointView`."""
+    if isinstance(X, PointView):
+        return X
+    if sparse.issparse(X):
+        return as_numbers(X, min_rows=min_rows)
+    return PointView.of(_checked(X, dtype=_STORED_TYPES, ensure_min_samples=min_rows))
+
+
+def as_points(X: Any, *, min_rows: int = 1) -> Points:
+    """For a fit, which reads its points many times: a view only if they are memory-mapped."""
+    return (as_view if is_mapped(X) else as_numbers)(X, min_rows=min_rows)
+
+
+def _checked(X: Any, **form: Any) -> Points:
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
-        numbers = check_array(
-            X,
-            accept_sparse="csr",
-            dtype=(np.float64, np.float32) if table and not sparse.issparse(X) else np.float64,
-            order=None if table else "C",
-            ensure_all_finite=False,
-            ensure_2d=not table,
-            ensure_min_samples=1 if table else min_rows,
-        )
+        numbers = check_array(X, accept_sparse="csr", ensure_all_finite=False, **form)
     except InputError:
         raise
     except (ValueError, TypeError) as error:
@@ -51,23 +71,27 @@ def _refuse_text_columns(X: Any) -> None:
 
 
 def check_points(points: Points, allow_nan: bool) -> None:
-    values = points.data if sparse.issparse(points) else points
-    largest = max(values.max(initial=0), -values.min(initial=0))
+    entries = in_bands(points.data if sparse.issparse(points) else points)
+    largest = np.max([max(values.max(initial=0), -values.min(initial=0)) for values in entries])
     if 0 < largest < 1 / _LARGEST:
         raise InputError(
             f"The largest value is {largest:g}, too small to square. Rescale the data."
         )
     if largest <= _LARGEST:
         return
-    faulty = np.abs(values) > _LARGEST if allow_nan else ~(np.abs(values) <= _LARGEST)
-    if faulty.any():
-        row, column = first_cell(points, faulty)
-        value = points[row, column]
-        cause = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}"
-        remedy = (
-            "Rescale the data." if np.isfinite(value) else "Remove the row or fill the value in."
-        )
-        raise InputError(f"Row {row}, column {column} (counting from 0) holds {cause}. {remedy}")
+    for rows in bands(points):
+        band = points[rows]
+        values = band.data if sparse.issparse(band) else band
+        faulty = np.abs(values) > _LARGEST if allow_nan else ~(np.abs(values) <= _LARGEST)
+        if faulty.any():
+            row, column = first_cell(band, faulty)
+            _refuse_value(band[row, column], rows.start + row, column)
+
+
+def _refuse_value(value: float, row: int, column: int) -> None:
+    cause = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}"
+    remedy = "Rescale the data." if np.isfinite(value) else "Remove the row or fill the value in."
+    raise InputError(f"Row {row}, column {column} (counting from 0) holds {cause}. {remedy}")
 
 
 def first_cell(numbers: Points, chosen: Array) -> tuple[int, int]:

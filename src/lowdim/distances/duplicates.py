@@ -1,12 +1,14 @@
 """Rows that are exactly equal."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from lowdim.arrays import Floats, Indices, Points, Sparse
+from lowdim.distances.views import PointView, in_bands
 
 _SAMPLED_COLUMNS = 32
 
@@ -70,6 +72,8 @@ def find_rows(rows: Points, among: Points, among_prints: Floats) -> Indices:
 
 def fingerprints(rows: Points) -> Floats:
     """A number that equal rows share to the last bit, and other rows seldom do."""
+    if isinstance(rows, PointView):
+        return np.concatenate([fingerprints(band) for band in in_bands(rows)])
     n_rows, n_columns = rows.shape
     keys = np.sqrt(np.arange(n_columns) + np.pi)
     if sparse.issparse(rows):
@@ -88,6 +92,7 @@ def _first_equal(rows: Points, wanted: Indices, among: Points, candidates: Indic
 
 def _content(rows: Points, row: int) -> bytes:
     if not sparse.issparse(rows):
-        return (rows[row] + 0.0).tobytes()  # the sum turns -0 into 0
+        content = (rows[row] + 0.0).tobytes()  # the sum turns -0 into 0
+        return content if len(content) < 256 else sha256(content).digest()  # no copy of the data
     entries = slice(rows.indptr[row], rows.indptr[row + 1])
     return rows.indices[entries].astype(np.int64).tobytes() + rows.data[entries].tobytes()

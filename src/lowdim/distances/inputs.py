@@ -1,6 +1,6 @@
 """The one way in for an estimator's input: checked, with its duplicate rows merged."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -11,6 +11,8 @@ from lowdim.arrays import Array, Floats, Indices, Points, Sparse
 from lowdim.config import check_fits
 from lowdim.distances.containers import (
     as_numbers,
+    as_points,
+    as_view,
     check_points,
     column_order,
     first_cell,
@@ -33,10 +35,23 @@ from lowdim.distances.pairs import (
     complete,
 )
 from lowdim.distances.tables import check_entries, checked_table
+from lowdim.distances.views import PointView, subset
 from lowdim.errors import InputError, warn
+from lowdim.runners import spans
+
+_ENTRIES_PER_BATCH, _MOST_IN_BATCH = 2**21, 2**15
 
 Needs: TypeAlias = Literal["neighbors", "all", "known"]
 """Which distances a method works from: each point's nearest, all, or those that are known."""
+
+Batch: TypeAlias = tuple[Distances, Indices]
+"""New rows' distances to the distinct training points, and the one that each equals or -1."""
+
+
+def batches(new: Points, dense: bool) -> list[slice]:
+    """Enough rows to repay setting a search up, and few enough to bound the memory."""
+    width = new.shape[1] if dense else 1
+    return spans(new.shape[0], min(max(_ENTRIES_PER_BATCH // width, 256), _MOST_IN_BATCH))
 
 
 @dataclass(frozen=True)
@@ -48,11 +63,15 @@ class TrainingPoints:
     prints: Floats
     n_features: int
 
-    def measure(self, X: Any) -> tuple[Distances, Indices]:
-        """Distances to the distinct training points, and the one that each row equals or -1."""
-        points = _prepared(self.metric, as_numbers(X), sparse.issparse(self.points))
-        distances = PointDistances(self.metric, points, self.points)
-        return distances, find_rows(points, self.points, self.prints)
+    def measure(self, X: Any) -> Iterator[Batch]:
+        """New points, a batch at a time. All are checked before the first is measured."""
+        given = as_view(X)
+        check_points(given, allow_nan=self.metric.name == "nan_euclidean")
+        stay_sparse = sparse.issparse(self.points)
+        for rows in batches(given, dense=not stay_sparse):
+            points = self.metric.prepare(_in_form(given[rows], stay_sparse), rows.start)
+            distances = PointDistances(self.metric, points, self.points)
+            yield distances, find_rows(points, self.points, self.prints)
 
 
 @dataclass(frozen=True)
@@ -70,26 +89,31 @@ class TrainingTable:
     def n_features(self) -> int:
         return len(self.duplicates.point_of_row)
 
-    def measure(self, X: Any) -> tuple[Distances, Indices]:
+    def measure(self, X: Any) -> Iterator[Batch]:
         table = as_numbers(X, table=True)
         if sparse.issparse(table) and self.needs != "neighbors":
             table = _with_gaps(table)
         if sparse.issparse(table):
             _check_edges(table)
         elif table.ndim == 2:
-            check_entries(_known_entries(table) if self.needs == "known" else table)
+            if self.needs == "known":
+                _check_none_blank(table)
+            check_entries(table, allow_missing=self.needs == "known")
         if table.ndim != 2 or table.shape[1] != self.n_features:
             raise InputError(
                 f"X has {table.shape[-1]} features, but lowdim is expecting {self.n_features} "
                 "features as input, in two dimensions. Reshape your data to one row for each new "
                 "object, holding its distances to the training objects."
             )
+        order = column_order(labels_of(X, "columns"), self.labels)
+        for rows in batches(table, dense=not sparse.issparse(table)):
+            yield self._measured(table[rows][:, order] if order else table[rows])
+
+    def _measured(self, table: Points) -> Batch:
         rows = np.arange(table.shape[0])
         if sparse.issparse(table):
             edges = _merged_edges(table, rows, self.duplicates.point_of_row)
             return GraphDistances(edges), self._equals_in_graph(table)
-        if order := column_order(labels_of(X, "columns"), self.labels):
-            table = table[:, order]
         table = np.maximum(table, 0) if (table < 0).any() else table
         distances = TableDistances(table, rows, self.duplicates.first_rows, symmetric=False)
         return distances, self._equals_in_table(table)
@@ -180,8 +204,8 @@ def dataset(
         table = table[:, order]
     symmetrize = bool((metric_params or {}).get("symmetrize"))
     table = checked_table(table, labels or columns, symmetrize, allow_missing=needs == "known")
-    # Being symmetric, a column-major table needs no copy.
-    table = np.ascontiguousarray(table.T if table.flags.f_contiguous else table)
+    if isinstance(table, np.ndarray):  # being symmetric, a column-major table needs no copy
+        table = np.ascontiguousarray(table.T if table.flags.f_contiguous else table)
     duplicates = duplicates_in(table)
     distinct = duplicates.first_rows
     training = TrainingTable(
@@ -201,7 +225,7 @@ def _from_points(
     params: Mapping[str, Any],
     duplicates_in: Callable[[Points], Duplicates],
 ) -> Dataset:
-    given = as_numbers(X, min_rows=2)
+    given = as_points(X, min_rows=2)
     n_rows, n_features = given.shape
     # Dense products are faster unless the rows are long and nearly empty.
     stay_sparse = sparse.issparse(given) and n_features > max(512, 20 * given.nnz / n_rows)
@@ -217,7 +241,7 @@ def _from_points(
     points = metric.prepare(_without_zeros(given))
     duplicates = duplicates_in(points)
     if duplicates.found:
-        points = points[duplicates.first_rows]
+        points = subset(points, duplicates.first_rows)
     elif points is given and isinstance(given, np.ndarray) and given.flags.writeable:
         converted = isinstance(X, np.ndarray) and not np.may_share_memory(X, given)
         points = given if converted else given.copy()  # the user may change theirs after the fit
@@ -225,11 +249,10 @@ def _from_points(
     return Dataset(PointDistances(metric, points, points), duplicates, training)
 
 
-def _prepared(metric: Metric, points: Points, stay_sparse: bool) -> Points:
-    check_points(points, allow_nan=metric.name == "nan_euclidean")
+def _in_form(points: Points, stay_sparse: bool) -> Points:
     if stay_sparse:
-        return metric.prepare(_without_zeros(sparse.csr_array(points)))
-    return metric.prepare(points.toarray() if sparse.issparse(points) else points)
+        return _without_zeros(sparse.csr_array(points))
+    return points.toarray() if sparse.issparse(points) else points
 
 
 def _without_zeros(points: Points) -> Points:
@@ -239,6 +262,11 @@ def _without_zeros(points: Points) -> Points:
 
 
 def _looks_like_table(points: Points) -> bool:
+    if isinstance(points, PointView):  # a sample will do for a warning
+        step = -(-len(points) // 500)
+        return len(points) == points.width and _looks_like_table(
+            points.stored[::step, ::step] * 1.0
+        )
     if points.shape[0] != points.shape[1] or points.diagonal().any():
         return False
     return abs(points - points.T).max() < 1e-6 * points.max()
@@ -251,10 +279,9 @@ def _with_gaps(graph: Sparse) -> Floats:
     return table
 
 
-def _known_entries(table: Array) -> Array:
-    if (is_blank := np.isnan(table).all(axis=1)).any():
+def _check_none_blank(table: Array) -> None:
+    if (is_blank := np.isnan(np.fmax.reduce(table, axis=1))).any():
         raise InputError(f"Row {is_blank.argmax()} is all NaN. An object needs a known distance.")
-    return np.where(np.isnan(table), 0, table)
 
 
 def _from_graph(graph: Sparse) -> Dataset:

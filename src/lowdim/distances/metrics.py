@@ -17,6 +17,7 @@ from sklearn.metrics.pairwise import manhattan_distances, nan_euclidean_distance
 from lowdim.arrays import Array, Floats, Points
 from lowdim.config import check_fits
 from lowdim.distances.containers import check_points
+from lowdim.distances.views import PointView, bands, in_bands
 from lowdim.errors import InputError, check_positive
 from lowdim.kernels import Rule, device
 
@@ -55,6 +56,8 @@ _RULES: dict[object, Rule] = {
 _BOOLEAN = {"jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"}
 _NAMES = {*_EUCLIDEAN, *_RULES, *_BOOLEAN, "minkowski", "jensenshannon", "nan_euclidean"}
 _NEEDS_DENSE = {"seuclidean", "mahalanobis", "correlation", "spearman", "haversine"}
+_TOO_SLOW_TO_REPEAT = ("mahalanobis", "spearman")
+"""Preparing these costs more than a tile of distances, so even a mapped file gets a copy."""
 
 
 @dataclass(frozen=True)
@@ -106,9 +109,14 @@ class Metric:
     def to_squares(self, distance: Any) -> Any:
         return _EUCLIDEAN[self.name][1](distance)
 
-    def prepare(self, points: Points) -> Points:
-        """Points on which `tile` gives this metric. Equal rows stay equal, to the last bit."""
+    def prepare(self, points: Points, first_row: int = 0) -> Points:
+        """Points on which `tile` gives this metric. Equal rows stay equal, to the last bit.
+
+        Messages number the rows from ``first_row``.
+        """
         name = self._plain_name
+        if isinstance(points, PointView):
+            return self._prepared_view(points)
         if name in _NEEDS_DENSE:
             points = dense(points, f"metric={name!r}")
         if self.origin is not None:
@@ -120,15 +128,24 @@ class Metric:
         if self.scaling is not None:
             check_points(points, allow_nan=False)  # scaling may have taken them out of range
         if name in ("cosine", "correlation", "spearman"):
-            return _directions(points, name)
+            return _directions(points, name, first_row)
         if name == "haversine":
             return _on_sphere(points)
         if name == "braycurtis" and len(empty := np.flatnonzero(abs(points).sum(axis=1) == 0)) > 1:
             raise InputError(
-                f"Rows {empty[0]} and {empty[1]} (counting from 0) are all zero, so their "
-                "Bray-Curtis distance is 0/0. Remove the empty rows."
+                f"Rows {first_row + empty[0]} and {first_row + empty[1]} (counting from 0) are all "
+                "zero, so their Bray-Curtis distance is 0/0. Remove the empty rows."
             )
         return (points != 0).astype(np.float64) if name in _BOOLEAN else points
+
+    def _prepared_view(self, points: PointView) -> Points:
+        if self.name in _TOO_SLOW_TO_REPEAT:
+            return self.prepare(np.asarray(points))
+        if not self.changes_points:
+            return points
+        for rows in bands(points):  # any faulty row is named now, while its number is known
+            self.prepare(points[rows], rows.start)
+        return points.then(self.prepare)
 
     def tile(self, left: Points, right: Points) -> Floats:
         """Distances between all pairs of prepared points."""
@@ -223,7 +240,7 @@ def _whitening(points: Floats, params: dict[str, Any], correlated: bool) -> Floa
     if "V" in params:
         spread = _option(params, "V", (n_features,) * (1 + correlated))
     else:
-        spread = np.atleast_2d(np.cov(points.T)) if correlated else points.var(axis=0, ddof=1)
+        spread = np.atleast_2d(np.cov(points, rowvar=False)) if correlated else _variances(points)
     deviations = np.sqrt(spread.diagonal() if correlated else spread)
     scales = np.divide(1, deviations, out=np.zeros(n_features), where=deviations > 0)
     if not correlated:
@@ -231,6 +248,13 @@ def _whitening(points: Floats, params: dict[str, Any], correlated: bool) -> Floa
     values, axes = np.linalg.eigh(spread * scales * scales[:, None])
     values[values <= 1e-12 * values[-1]] = np.inf
     return np.ascontiguousarray((axes / np.sqrt(values)).T * scales)
+
+
+def _variances(points: Points) -> Floats:
+    centered = points - sum(band.sum(axis=0) for band in in_bands(points)) / len(points)
+    return np.sum([(band**2).sum(axis=0) for band in in_bands(centered)], axis=0) / (
+        len(points) - 1
+    )
 
 
 def _shifted(points: Points, origin: Floats) -> Points:
@@ -243,7 +267,7 @@ def _scaled(points: Points, factors: Floats) -> Points:
     return sparse.csr_array(points * factors) if sparse.issparse(points) else points * factors
 
 
-def _directions(points: Points, name: str) -> Points:
+def _directions(points: Points, name: str, first_row: int) -> Points:
     if name == "spearman":
         from scipy.stats import rankdata
 
@@ -254,7 +278,7 @@ def _directions(points: Points, name: str) -> Points:
     lengths = np.sqrt((points * points).sum(axis=1))
     if not lengths.all():
         raise InputError(
-            f"Row {lengths.argmin()} (counting from 0) is "
+            f"Row {first_row + lengths.argmin()} (counting from 0) is "
             f"{'all zero' if name == 'cosine' else 'constant'}, so its {name} distance is "
             "undefined. Remove the row or choose another metric."
         )

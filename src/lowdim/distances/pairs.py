@@ -7,6 +7,7 @@ import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices, Points, Sparse
 from lowdim.distances.metrics import Metric, dense
+from lowdim.distances.views import all_pairs, listed_pairs, subset
 from lowdim.errors import InputError
 from lowdim.kernels.cpu.distances import paired_squares
 
@@ -31,14 +32,15 @@ class PointDistances:
         return self.left is self.right
 
     def tile(self, rows: Selection, columns: Selection) -> Array:
-        tile = self.metric.tile(self.left[rows], self.right[columns])
+        left, right = subset(self.left, rows), subset(self.right, columns)
+        tile = all_pairs(self.metric.tile, left, right)
         if self.symmetric and not self.metric.has_zero_diagonal:
             numbers = np.arange(self.shape[0])
             tile[numbers[rows, None] == numbers[columns]] = 0
         if not 0 <= tile.min() <= tile.max() < np.inf:
             row, column = np.argwhere(~((tile >= 0) & (tile < np.inf)))[0]
             if not -1e-12 < tile[row, column] < 0:  # as 1 - cosine may round
-                pair = _brief(self.left[rows][[row]]), _brief(self.right[columns][[column]])
+                pair = _brief(left[[row]]), _brief(right[[column]])
                 raise InputError(
                     f"The metric gives {tile[row, column]:g} for the rows {' and '.join(pair)}; a "
                     "distance must be finite and not negative. Remove such rows or choose another "
@@ -49,11 +51,12 @@ class PointDistances:
 
     def paired(self, rows: Indices, columns: Indices) -> Floats:
         """The distances of the listed pairs of dense points, under a Euclidean metric."""
-        return self.metric.from_squares(paired_squares(self.left, rows, self.right, columns))
+        squares = listed_pairs(paired_squares, self.left, rows, self.right, columns)
+        return self.metric.from_squares(squares)
 
     def take(self, rows: Selection, columns: Selection) -> "PointDistances":
-        left = self.left[rows]
-        right = left if self.symmetric and rows is columns else self.right[columns]
+        left = subset(self.left, rows)
+        right = left if self.symmetric and rows is columns else subset(self.right, columns)
         return PointDistances(self.metric, left, right)
 
 

@@ -1,11 +1,14 @@
 """Checks of a table of dissimilarities, and the repairs that leave no room for doubt."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from lowdim.arrays import Array
+from lowdim.distances.table_views import CondensedTable, MirroredTable, filled_half
+from lowdim.distances.views import View, bands, is_mapped
 from lowdim.errors import InputError
 from lowdim.runners import current_runner, spans
 
@@ -20,12 +23,18 @@ _CONVERT = (
 
 
 def checked_table(
-    table: Array,
+    table: Any,
     labels: Sequence[str] | None = None,
     symmetrize: bool = False,
     allow_missing: bool = False,
-) -> Array:
-    """The table as a full symmetric matrix with a zero diagonal. A clean one is not copied."""
+) -> Any:
+    """The table as a full symmetric matrix with a zero diagonal.
+
+    A clean one is not copied. Nor is a memory-mapped one, which may come back as a `View`.
+    """
+    if isinstance(table, MirroredTable) and (allow_missing or not np.isnan(table.max())):
+        return table
+    stays_in_file = is_mapped(table)
     if table.ndim == 1:
         table = _from_condensed(table)
     if table.ndim != 2 or table.shape[0] != table.shape[1]:
@@ -38,11 +47,11 @@ def checked_table(
     if not table.diagonal().any() and _is_clean(table, allow_missing):
         return table
 
-    is_single, table = table.dtype == np.float32, table.astype(np.float64)
-    largest = np.max(np.abs(table), initial=0, where=np.isfinite(table))
+    is_single = table.dtype == np.float32
+    largest = _worst(table, lambda rows: np.abs(table[rows]), finite=True)[0]
     # As 1 - cosine, a float32 table has the rounding of 1, however small its entries.
     noise = _ROUNDING * (max(largest, 1) if is_single and largest > 1e-3 else largest)
-    check_entries(np.where(np.isnan(table) | (np.abs(table) <= noise), 0, table), labels)
+    check_entries(table, labels, allow_missing=True, noise=noise)
     if (filled := np.flatnonzero(table.diagonal() > noise)).size:
         row = filled[0]
         raise InputError(
@@ -50,8 +59,7 @@ def checked_table(
             + _CONVERT
         )
     table = _symmetric(table, labels, math.inf if symmetrize else noise, "The table", _AVERAGE)
-    np.fill_diagonal(table, 0)
-    np.maximum(table, 0, out=table)
+    table = table if stays_in_file else np.asarray(table)
     if not allow_missing:
         check_entries(table, labels)
     return table
@@ -61,7 +69,7 @@ def checked_weights(weights: Array, n: int, labels: Sequence[str] | None) -> Arr
     """Weights of pairs as a symmetric matrix, from any form of a table. NaN counts as 0."""
     if weights.shape not in ((n, n), (n * (n - 1) // 2,)):
         raise InputError(f"pair_weights must be {n} x {n}, or condensed; got {weights.shape}.")
-    weights = (_from_condensed(weights) if weights.ndim == 1 else weights).astype(float, copy=False)
+    weights = np.asarray(_from_condensed(weights) if weights.ndim == 1 else weights, float)
     if _is_clean(weights, allow_missing=False):
         return np.ascontiguousarray(weights)
     weights = np.where(np.isnan(weights) | np.eye(n, dtype=bool), 0, weights)
@@ -72,27 +80,50 @@ def checked_weights(weights: Array, n: int, labels: Sequence[str] | None) -> Arr
             f"{weights[row, column]:g}."
         )
     remedy = "Give each pair one weight."
-    return _symmetric(weights, labels, _ROUNDING * weights.max(), "pair_weights", remedy)
+    return np.asarray(
+        _symmetric(weights, labels, _ROUNDING * weights.max(), "pair_weights", remedy)
+    )
 
 
-def check_entries(table: Array, labels: Sequence[str] | None = None) -> None:
-    """Refuse missing, infinite and negative distances, beyond rounding noise."""
-    if not np.isfinite(table).all():
-        row, column = np.argwhere(~np.isfinite(table))[0]
+def check_entries(
+    table: Any,
+    labels: Sequence[str] | None = None,
+    *,
+    allow_missing: bool = False,
+    noise: float | None = None,
+) -> None:
+    """Refuse missing, infinite and negative distances, beyond rounding ``noise``."""
+    is_faulty = np.isinf if allow_missing else lambda entries: ~np.isfinite(entries)
+    found, row, column = _worst(table, lambda rows: is_faulty(table[rows]))
+    if found:
         raise InputError(
             f"The distance at {_cell(row, column, labels)} is "
             f"{'missing (NaN)' if np.isnan(table[row, column]) else 'infinite'}. Fill it in, pass "
             "the known distances as a sparse graph, or use MDS, which takes NaN for a missing pair."
         )
-    if table.min() < -_ROUNDING * table.max():
-        row, column = np.unravel_index(table.argmin(), table.shape)
+    depth, row, column = _worst(table, lambda rows: -table[rows])
+    if depth and depth > (noise or _ROUNDING * _worst(table, table.__getitem__)[0]):
         raise InputError(
             f"Negative values in data: the distance at {_cell(row, column, labels)} is "
             f"{table[row, column]:g}. " + _CONVERT
         )
 
 
-def _from_condensed(pairs: Array) -> Array:
+def _worst(
+    table: Any, scores_of: Callable[[slice], Array], finite: bool = False
+) -> tuple[float, int, int]:
+    """The highest score above 0 in any band of rows, and the first cell that has it."""
+    worst = 0.0, 0, 0
+    for rows in bands(table):
+        scores = scores_of(rows)
+        highest = np.fmax.reduce(scores[np.isfinite(scores)] if finite else scores, None, initial=0)
+        if highest > worst[0]:
+            row, column = divmod(int((scores == highest).argmax()), table.shape[1])
+            worst = float(highest), rows.start + row, column
+    return worst
+
+
+def _from_condensed(pairs: Array) -> Any:
     from scipy.spatial.distance import squareform
 
     n = (1 + math.isqrt(1 + 8 * len(pairs))) // 2
@@ -101,10 +132,15 @@ def _from_condensed(pairs: Array) -> Array:
             f"A condensed table has n(n-1)/2 entries, such as {n * (n - 1) // 2} or "
             f"{n * (n + 1) // 2}; got {len(pairs)}."
         )
-    return squareform(pairs, checks=False)
+    return CondensedTable(pairs, n) if is_mapped(pairs) else squareform(pairs, checks=False)
 
 
-def _is_clean(table: Array, allow_missing: bool) -> bool:
+def _is_clean(table: Any, allow_missing: bool) -> bool:
+    if isinstance(table, View):
+        return (
+            isinstance(table, CondensedTable)
+            and 0 <= table.pairs.min() <= table.pairs.max() < np.inf
+        )
     if len(table) < 500:  # not worth loading a kernel
         return bool((table == table.T).all() and table.min() >= 0 and table.max() < np.inf)
     faults, gaps = np.sum(list(current_runner().map(_faults, spans(len(table), 256), table)), 0)
@@ -118,22 +154,17 @@ def _faults(rows: slice, table: Array) -> tuple[int, int]:
 
 
 def _symmetric(
-    table: Array, labels: Sequence[str] | None, tolerance: float, name: str, remedy: str
-) -> Array:
-    above = np.triu(np.ones(table.shape, bool), 1)
-    filled = np.nan_to_num(table) != 0
-    for blank, other in (above, above.T), (above.T, above):
-        if filled[other].any() and not filled[blank].any():
-            return np.where(blank, table.T, table)
-    table = np.where(np.isnan(table), table.T, table)
-    gaps = np.nan_to_num(np.abs(table - table.T))
-    if gaps.max() > tolerance:
-        row, column = np.unravel_index(gaps.argmax(), gaps.shape)
+    table: Any, labels: Sequence[str] | None, tolerance: float, name: str, remedy: str
+) -> MirroredTable:
+    if (half := filled_half(table)) != "both":
+        return MirroredTable(table, half)
+    gap, row, column = _worst(table, lambda rows: np.abs(table[rows] - table.T[rows]))
+    if gap > tolerance:
         raise InputError(
             f"{name} is not symmetric: {_cell(row, column, labels)} is {table[row, column]:g} "
             f"but {_cell(column, row, labels)} is {table[column, row]:g}. {remedy}"
         )
-    return table / 2 + table.T / 2
+    return MirroredTable(table, "both")
 
 
 def _cell(row: int | np.intp, column: int | np.intp, labels: Sequence[str] | None) -> str:

@@ -8,10 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lowdim.arrays import Floats, Points
-from lowdim.distances.containers import as_numbers
+from lowdim.arrays import Floats, Indices, Points
+from lowdim.distances.containers import as_view
 from lowdim.distances.inputs import Dataset, TrainingPoints, dataset
 from lowdim.distances.pairs import ALL, Distances
+from lowdim.distances.views import PointView
 from lowdim.errors import InputError, check_count, warn
 from lowdim.runners import running
 
@@ -70,6 +71,8 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def transform(self, X: Any) -> Floats:
         """Place new points on the map. A row equal to a training row takes its coordinates.
 
+        The rows are placed in batches, so any number of them needs little memory.
+
         Parameters
         ----------
         X : array, data frame or sparse matrix
@@ -80,22 +83,27 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         if isinstance(self._training, TrainingPoints):  # a table's columns may come in any order
             X = self._new_points(X)
         with self._running():
-            distances, equals = self._training.measure(X)
-            coordinates = self._coordinates[equals]
-            if (new := np.flatnonzero(equals < 0)).size:
-                coordinates[new] = self._place(distances.take(new, ALL))
+            return np.concatenate([self._placed(*batch) for batch in self._training.measure(X)])
+
+    def _placed(self, distances: Distances, equals: Indices) -> Floats:
+        coordinates = self._coordinates[equals]
+        if (new := np.flatnonzero(equals < 0)).size:
+            coordinates[new] = self._place(distances.take(new, ALL))
         return coordinates
 
     def _new_points(self, X: Any) -> Points:
         if self._preparation:
             X = self._preparation.ordered(X)
-        points = as_numbers(X)
+        points = as_view(X)
         is_matched = self._preparation and not hasattr(self, "feature_names_in_")
         try:
             validate_data(self, points if is_matched else X, reset=False, skip_check_array=True)
         except ValueError as error:
             raise InputError(str(error)) from None
-        return self._preparation.standardized(points) if self._preparation else points
+        if not self._preparation:
+            return points
+        standardize = self._preparation.standardized
+        return points.then(standardize) if isinstance(points, PointView) else standardize(points)
 
     def _running(self) -> Any:
         if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):

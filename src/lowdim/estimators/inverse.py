@@ -7,10 +7,11 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.arrays import Floats
-from lowdim.distances.containers import as_numbers, check_points
+from lowdim.distances.containers import as_numbers, as_points, check_points
 from lowdim.distances.inputs import Dataset, TrainingPoints
 from lowdim.distances.metrics import Metric
 from lowdim.distances.pairs import PointDistances
+from lowdim.distances.views import subset, weighted_sums
 from lowdim.errors import InputError
 from lowdim.estimators.base import Embedder
 from lowdim.graph.neighborhoods import neighborhoods, ranks
@@ -25,7 +26,7 @@ class Invertible(Embedder):
         data = super()._read(X, **how)
         self._originals = None
         if isinstance(data.training, TrainingPoints) and data.training.metric.changes_points:
-            self._originals = as_numbers(X)[data.duplicates.first_rows]
+            self._originals = subset(as_points(X), data.duplicates.first_rows)
         return data
 
     def inverse_transform(self, X: Any) -> Floats:
@@ -59,6 +60,7 @@ class Invertible(Embedder):
             nearest = links.distances[np.searchsorted(links.rows, links.rows)]
             links = links.where((nearest > 0) | (ranks(links) == 0))
             weights = WeightRule().matrix(links, Coordinates(places, known), distances.shape)
-        rows = weights @ (self._training.points if self._originals is None else self._originals)
+        originals = self._training.points if self._originals is None else self._originals
+        rows = weighted_sums(weights, originals)
         rows = rows.toarray() if sparse.issparse(rows) else rows
         return self._preparation.restored(rows) if self._preparation else rows

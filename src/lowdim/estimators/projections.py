@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.arrays import Floats, Indices, Points, Sparse
 from lowdim.config import check_fits
-from lowdim.distances.containers import as_numbers, check_points
+from lowdim.distances.containers import as_points, check_points
 from lowdim.distances.inputs import Dataset
 from lowdim.eigen import axis_signs
 from lowdim.errors import InputError, check_choice, check_flag, check_positive
@@ -55,7 +55,7 @@ class _Projector(Invertible):
                 f"A projection needs every feature, so metric={self.metric!r} cannot be used. "
                 "SpectralEmbedding and LocallyLinearEmbedding (eigenmaps, lle) take it."
             )
-        points = as_numbers(X, min_rows=2)
+        points = as_points(X, min_rows=2)
         classes = _numbered(y, points.shape[0]) if self.supervised else None
         self._fit(
             X,

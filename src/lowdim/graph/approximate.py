@@ -16,6 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim.arrays import Array, Floats, Indices, Points
+from lowdim.distances.narrowing import Narrowing
 from lowdim.distances.pairs import ALL, Distances, PointDistances
 from lowdim.errors import InputError, optional_module
 from lowdim.graph.search import nearest
@@ -90,39 +91,26 @@ def nearly_nearest(distances: PointDistances, k: int) -> tuple[Floats, Indices, 
     return values, columns, float(_recalls(values[sample[_SAMPLE:]], reaches[_SAMPLE:]).mean())
 
 
-@dataclass(frozen=True)
-class _Narrowing:
-    """To float32, centred and scaled by medians: a few far rows cost the others no precision."""
-
-    center: Floats
-    scale: float
-
-    @classmethod
-    def of(cls, points: Points) -> "_Narrowing":
-        sample = points[:: len(points) // 64]
-        center = np.median(sample, axis=0)
-        return cls(center, float(np.median(np.abs(sample - center).max(axis=1))) or 1.0)
-
-    def apply(self, rows: Indices | slice, points: Points) -> Array:
-        return np.clip((points[rows] - self.center) / self.scale, -1e15, 1e15).astype(np.float32)
+def _narrow(points: Floats, narrowing: Narrowing) -> Array:
+    return np.ascontiguousarray(narrowing.apply(points)[:, :-2])
 
 
 @dataclass(frozen=True)
 class _Cells:
     index: Any
-    narrowing: _Narrowing
+    narrowing: Narrowing
     sizes: Indices
     order: Indices
     """The points cell by cell, so that each query finds the previous one's cells in the cache."""
 
     @classmethod
     def of(cls, points: Points) -> "_Cells":
-        (n, n_features), narrowing = points.shape, _Narrowing.of(points)
+        (n, n_features), narrowing = points.shape, Narrowing.of(points)
         n_cells = int(3 * np.sqrt(n))
         chosen = np.sort(
             np.random.default_rng(1).choice(n, _TRAINING_POINTS_PER_CELL * n_cells, False)
         )
-        training = [narrowing.apply(chosen[span], points) for span in spans(len(chosen), _BATCH)]
+        training = [_narrow(points[chosen[span]], narrowing) for span in spans(len(chosen), _BATCH)]
         with _one_thread() as faiss:
             index = faiss.index_factory(n_features, f"IVF{n_cells},Flat")
             index.cp.niter, index.cp.min_points_per_centroid = 4, 1
@@ -138,21 +126,21 @@ class _Cells:
             from faiss.contrib.ivf_tools import add_preassigned
 
             for rows in batches:
-                add_preassigned(index, narrowing.apply(rows, points), homes[rows])
+                add_preassigned(index, _narrow(points[rows], narrowing), homes[rows])
         sizes = np.bincount(homes, minlength=n_cells)
         return cls(index, narrowing, sizes, np.argsort(homes, kind="stable"))
 
 
-def _homes(rows: slice, centers: Any, narrowing: _Narrowing, points: Points) -> Indices:
+def _homes(rows: slice, centers: Any, narrowing: Narrowing, points: Points) -> Indices:
     with _one_thread():
-        return centers.assign(narrowing.apply(rows, points), 1)[:, 0]
+        return centers.assign(_narrow(points[rows], narrowing), 1)[:, 0]
 
 
 def _enough_probes(
     cells: _Cells, distances: PointDistances, rows: Indices, reaches: Floats, k: int
 ) -> int | None:
     """The number of cells to search for each point; None if the exact search would be quicker."""
-    queries, n_probes = cells.narrowing.apply(rows, distances.left), 4
+    queries, n_probes = _narrow(distances.left[rows], cells.narrowing), 4
     while True:
         with _one_thread():
             probed = cells.index.quantizer.assign(queries, min(n_probes, len(cells.sizes)))
@@ -171,7 +159,7 @@ def _search(
     """The best k of faiss's candidates in float64; infinite where it has no more."""
     with _one_thread() as faiss:
         effort = faiss.SearchParametersIVF(nprobe=n_probes)
-        queries = cells.narrowing.apply(rows, distances.left)
+        queries = _narrow(distances.left[rows], cells.narrowing)
         candidates = cells.index.search(queries, k + _SPARE, params=effort)[1]
     lengths = distances.paired(rows.repeat(k + _SPARE), np.maximum(candidates, 0).ravel())
     best = empty_lists(np.full(len(rows), np.inf), k)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from lowdim.arrays import Array, Floats, Points
+from lowdim.distances.views import is_mapped
 from lowdim.errors import InputError
 from lowdim.io.data import Data, Preparation, described
 from lowdim.io.formats import Stored
@@ -48,11 +49,10 @@ def array_points(stored: Stored, options: ReadOptions, missing: bool) -> Data:
         values = values.reshape(-1, 1)
     elif options.transpose:
         values = values.T
-    values = (
-        sparse.csr_array(values, dtype=float)
-        if sparse.issparse(values)
-        else np.ascontiguousarray(values, values.dtype if values.dtype == np.float32 else float)
-    )
+    if sparse.issparse(values):
+        values = sparse.csr_array(values, dtype=float)
+    elif not (is_mapped(values) and values.dtype in (np.float32, np.float64)):
+        values = np.ascontiguousarray(values, values.dtype if values.dtype == np.float32 else float)
 
     label_name, labels, carried = companions_of(stored, values.shape[0], options)
     width, positions = values.shape[1], None
@@ -194,7 +194,7 @@ def _images(stack: Array, options: ReadOptions) -> Array:
 
 def _count_gaps(values: Points, missing: bool, place: Callable[[int, int], str]) -> str:
     """Refuse infinities, and gaps unless ``missing`` allows them."""
-    entries = values.data if sparse.issparse(values) else values.reshape(-1)
+    entries = values.data if sparse.issparse(values) else values
     with np.errstate(all="ignore"):
         if np.isfinite(entries.sum()) or np.isfinite(entries).all():  # the sum is the faster test
             return ""
@@ -206,7 +206,7 @@ def _count_gaps(values: Points, missing: bool, place: Callable[[int, int], str])
         row, column = values.indptr.searchsorted(first, "right") - 1, values.indices[first]
     else:
         row, column = divmod(first, values.shape[1])
-    fault = "is infinite" if np.isinf(entries[first]) else "has no value"
+    fault = "is infinite" if np.isinf(entries.flat[first]) else "has no value"
     others = f" (one of {len(refused):,} such cells)" if len(refused) > 1 else ""
     raise InputError(
         f"{place(row, column)} {fault}{others}, and this method needs a number in every cell. "

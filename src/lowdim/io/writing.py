@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -19,11 +20,13 @@ from lowdim.io.data import Data
 from lowdim.io.formulas import guarded
 from lowdim.io.names import distinct
 from lowdim.io.outputs import PathLike, is_standard_stream, replacing
+from lowdim.runners import spans
 
 Columns: TypeAlias = dict[str, Array]
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", "": ","}
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+_ROWS_PER_WRITE = 10_000
 
 
 def write_coordinates(
@@ -147,14 +150,14 @@ def _plain(cells: Array) -> list[Any]:
 
 def _write_text(path: PathLike | None, columns: Columns) -> None:
     header = _safe_text(path, columns)
-    body = [_safe_text(path, _plain(cells)) for cells in columns.values()]
-    is_ascii = all(
-        cell.isascii() for cells in (header, *body) for cell in cells if isinstance(cell, str)
-    )
+    texts = (cells for cells in columns.values() if cells.dtype.kind in "OU")
+    is_ascii = all(cell.isascii() for cell in chain(header, *texts) if isinstance(cell, str))
     with _text_output(path, has_mark=not is_ascii) as stream:
         writer = csv.writer(stream, delimiter=_SEPARATORS[_suffix(path)], lineterminator="\n")
         writer.writerow(header)
-        writer.writerows(zip(*body, strict=True))
+        for rows in spans(len(next(iter(columns.values()))), _ROWS_PER_WRITE):
+            body = [_safe_text(path, _plain(cells[rows])) for cells in columns.values()]
+            writer.writerows(zip(*body, strict=True))
 
 
 def _write_workbook(file: IO[bytes], columns: Columns) -> None:

@@ -33,7 +33,7 @@ def cmdscale(D: Any, p: int | None = None) -> tuple[Floats, Floats]:
     become √(1 - s). ``e`` holds all n eigenvalues or, given ``p``, the largest p.
     """
     check_count("p", p, optional=True)
-    table = checked_table(_dissimilarities(D)).astype(np.float64, copy=False)
+    table = np.asarray(checked_table(_dissimilarities(D)), np.float64)
     if p is not None and 20 * p < len(table):
         model = ClassicalMDS(p, metric="precomputed").fit(table)
         return model.embedding_[:, model.eigenvalues_ > 0], model.eigenvalues_

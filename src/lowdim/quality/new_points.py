@@ -60,18 +60,23 @@ def off_manifold(model: Any, X_new: Any, *, X: Any = None) -> Floats:
         X_new = model._new_points(X_new)
     with running(model.n_jobs):
         among = _training_distances(model, X)
-        distances, equals = training.measure(X_new)
+        spacing = np.full(among.shape[0], np.nan)
+
+        def ratios(links: Pairs, n: int) -> Floats:
+            if (reached := np.unique(links.columns[np.isnan(spacing[links.columns])])).size:
+                theirs = nearest_others(among, reached, _NEIGHBORS)
+                spacing[reached] = mean_distances(theirs, len(reached))
+            return _ratios(links, spacing, n)
+
+        scores = [
+            np.where(equals < 0, ratios(nearest_known(distances, _NEIGHBORS), len(equals)), 0)
+            for distances, equals in training.measure(X_new)
+        ]
         rows = sample_rows(among.shape[0], _CALIBRATED_ON)
-        own, links = nearest_others(among, rows, _NEIGHBORS), nearest_known(distances, _NEIGHBORS)
-        reached, spacing = np.union1d(own.columns, links.columns), np.zeros(among.shape[0])
-        if reached.size:
-            spacing[reached] = mean_distances(
-                nearest_others(among, reached, _NEIGHBORS), len(reached)
-            )
-    usual = _ratios(own, spacing, len(rows))
+        own = nearest_others(among, rows, _NEIGHBORS)
+        usual = ratios(own, len(rows))
     middle, high = np.quantile(usual[usual < np.inf], [0.5, 0.98]) if len(own.rows) else (1, 1)
-    limit = max(high + (high - middle), _LEAST_LIMIT)
-    return np.where(equals < 0, _ratios(links, spacing, len(equals)) / limit, 0)
+    return np.concatenate(scores) / max(high + (high - middle), _LEAST_LIMIT)
 
 
 def _ratios(links: Pairs, spacing: Floats, n: int) -> Floats:

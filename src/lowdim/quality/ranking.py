@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.distances.pairs import ALL, PointDistances
@@ -29,7 +30,7 @@ def ranks_of(space: Space, columns: Indices) -> Indices:
     if (
         isinstance(space, PointDistances)
         and space.metric.is_euclidean
-        and isinstance(space.left, np.ndarray)
+        and not sparse.issparse(space.left)
     ):
         return _ProductRanking(space, columns).ranks()
     counted = over_bands(_count_band, space, columns, stage=_STAGE)

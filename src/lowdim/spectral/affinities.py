@@ -1,16 +1,17 @@
 """How strongly neighbours attract each other, in Laplacian eigenmaps and LPP."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.arrays import Floats, Sparse
 from lowdim.distances.containers import as_numbers, column_order, first_cell, labels_of
 from lowdim.distances.duplicates import Duplicates, find_rows, fingerprints
-from lowdim.distances.inputs import Dataset, TrainingTable
-from lowdim.distances.pairs import Distances, GraphDistances
+from lowdim.distances.inputs import Batch, Dataset, TrainingTable, batches
+from lowdim.distances.pairs import GraphDistances
 from lowdim.errors import InputError
 from lowdim.graph.neighborhoods import directed
 from lowdim.graph.search import Pairs
@@ -59,7 +60,7 @@ class TrainingAffinities(TrainingTable):
     matrix: Sparse
     peak: float
 
-    def measure(self, X: Any) -> tuple[Distances, Indices]:
+    def measure(self, X: Any) -> Iterator[Batch]:
         matrix = _checked(X)
         if matrix.shape[1] != self.n_features:
             raise InputError(
@@ -67,7 +68,11 @@ class TrainingAffinities(TrainingTable):
                 "features as input: each new object's affinities to the training objects."
             )
         matrix = _aligned(matrix, X, self.labels)
-        return _lengths(matrix, self.peak), find_rows(matrix, self.matrix, self.prints)
+        for rows in batches(matrix, dense=False):
+            yield (
+                _lengths(matrix[rows], self.peak),
+                find_rows(matrix[rows], self.matrix, self.prints),
+            )
 
 
 def affinity_dataset(X: Any) -> Dataset:

@@ -13,6 +13,7 @@ from scipy import linalg, sparse
 
 from lowdim.arrays import Array, Floats, Indices, Points, Sparse
 from lowdim.distances.duplicates import Duplicates
+from lowdim.distances.views import subset, weighted_sums
 from lowdim.kernels import Rule, device
 from lowdim.runners import current_runner, spans
 from lowdim.spectral.affinities import copy_means
@@ -31,7 +32,7 @@ class Projection(NamedTuple):
 
 
 def cheapest_projection(
-    points: Floats, duplicates: Duplicates, cost: Cost, n_components: int
+    points: Points, duplicates: Duplicates, cost: Cost, n_components: int
 ) -> Projection:
     """``points`` has all the rows, and ``cost`` is over the distinct ones."""
     masses = (cost.masses / duplicates.counts)[duplicates.point_of_row]
@@ -43,14 +44,19 @@ def cheapest_projection(
 
     span = None
     if centered.shape[1] > len(centered):
-        span = linalg.qr(centered.T, mode="economic", check_finite=False)[0]
+        span = linalg.qr(np.asarray(centered).T, mode="economic", check_finite=False)[0]
         centered = centered @ span
     # Rows that the metric cannot tell apart may still differ, and their spread is a cost too.
-    means = copy_means(duplicates) @ centered if duplicates.found else centered
+    copies_differ = _copies_differ(points, duplicates)
+    if copies_differ:
+        means = weighted_sums(copy_means(duplicates), centered)
+    else:
+        means = subset(centered, duplicates.first_rows) if duplicates.found else centered
     spread = _summed(_spread, centered, np.sqrt(masses))
     costs = _summed(_cost, means, cost.matrix, cost.root)
-    if duplicates.found:
-        costs += _summed(_spread, centered - means[duplicates.point_of_row], np.sqrt(masses))
+    if copies_differ:
+        offsets = np.asarray(centered) - means[duplicates.point_of_row]
+        costs += _summed(_spread, offsets, np.sqrt(masses))
 
     basis = _whitening(spread, rescale=span is None)
     values, directions = _cheapest(basis.T @ costs @ basis, basis, n_components)
@@ -64,6 +70,13 @@ def cheapest_projection(
     projection.components[:found] = (directions if span is None else span @ directions).T
     projection.eigenvalues[:found] = np.maximum(values, 0)
     return projection
+
+
+def _copies_differ(points: Points, duplicates: Duplicates) -> bool:
+    firsts = duplicates.first_rows[duplicates.point_of_row]
+    later = np.flatnonzero(firsts != np.arange(len(firsts)))
+    parts = (later[span] for span in spans(len(later), _ROWS_PER_TASK))
+    return any((points[rows] != points[firsts[rows]]).any() for rows in parts)
 
 
 def project(points: Points, mean: Floats, components: Floats) -> Floats:
@@ -90,7 +103,7 @@ def _spread(rows: slice, points: Floats, roots: Floats) -> Floats:
 
 
 def _cost(rows: slice, points: Floats, matrix: Sparse, root: bool) -> Floats:
-    images = matrix[rows] @ points
+    images = weighted_sums(matrix[rows], points)
     return (images if root else points[rows]).T @ images
 
 

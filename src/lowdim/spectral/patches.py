@@ -12,6 +12,7 @@ from scipy import sparse
 
 from lowdim.arrays import Array, Floats, Indices, Points, Sparse
 from lowdim.distances.pairs import Distances, GraphDistances, PointDistances, TableDistances
+from lowdim.distances.views import listed_pairs
 from lowdim.errors import InputError
 from lowdim.graph.neighborhoods import neighborhoods, undirected
 from lowdim.graph.search import Pairs
@@ -52,7 +53,9 @@ class Coordinates:
 
     def grams(self, patches: Patches) -> Floats:
         if not sparse.issparse(self.points):
-            return offset_products(self.centers, patches.rows, self.points, patches.columns)
+            return listed_pairs(
+                offset_products, self.centers, patches.rows, self.points, patches.columns
+            )
         k = patches.columns.shape[1]
         offsets = self.points[patches.columns.ravel()] - self.centers[patches.rows.repeat(k)]
         return sparse_offset_products(

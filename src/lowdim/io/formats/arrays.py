@@ -15,12 +15,16 @@ from lowdim.io.formats import Stored, parsing
 from lowdim.io.names import listed, position_of
 
 _REMEDY = "Save a part of the data, or use a machine with more memory."
+_MAPPED_FROM = 16 * 10**6
+"""Bytes. A smaller file is read, which is a little faster and leaves it free to change."""
 
 
 def load_numpy(path: Path, variable: str | None) -> Stored:
     with parsing("a NumPy file"), path.open("rb") as stream:
         is_archive = stream.read(2) == b"PK"
         size = limits.unpacked_size(path) if is_archive else path.stat().st_size
+        if not is_archive and size >= _MAPPED_FROM:
+            return Stored(np.load(path, mmap_mode="r", allow_pickle=False))
         check_fits(size, "Loading the file", _REMEDY, budgeted=False)
         stream.seek(0)
         content = np.load(stream, allow_pickle=False)

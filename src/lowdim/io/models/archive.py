@@ -6,12 +6,13 @@ import zlib
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.config import check_fits
+from lowdim.distances.views import View, in_bands
 from lowdim.errors import InputError, TooLargeError
 from lowdim.io.data import Data, Preparation
 from lowdim.io.limits import unpacked_size
@@ -64,7 +65,17 @@ def save(model: Any, path: PathLike, data: Data | None = None) -> None:
         archive.writestr(zipfile.ZipInfo(_DESCRIPTION), json.dumps(description, indent=1))
         for member, array in store.arrays.items():
             with archive.open(f"{member}.npy", "w", force_zip64=True) as file:
-                np.lib.format.write_array(file, array, allow_pickle=False)
+                _write_array(file, array)
+
+
+def _write_array(file: IO[bytes], array: Any) -> None:
+    if not isinstance(array, View):
+        np.lib.format.write_array(file, array, allow_pickle=False)
+        return
+    header = {"descr": "<f8", "fortran_order": False, "shape": array.shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    for band in in_bands(array):
+        file.write(band.astype("<f8").tobytes())
 
 
 def _savable(parameters: dict[str, Any]) -> dict[str, Any]:

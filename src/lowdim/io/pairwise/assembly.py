@@ -8,6 +8,7 @@ import pandas as pd
 from lowdim.arrays import Floats
 from lowdim.distances.similarities import chosen_rule, from_similarities, largest_similarity
 from lowdim.distances.tables import checked_table
+from lowdim.distances.views import bands
 from lowdim.errors import InputError
 from lowdim.io.data import Data, Preparation, described
 from lowdim.io.names import distinct, listed, matched
@@ -49,7 +50,7 @@ def distance_data(squares: list[Square], options: ReadOptions, missing: bool) ->
                 f"Subject {square.subject!r}: {error}" if is_stack else str(error)
             ) from None
     values = np.array(stack) if is_stack else stack[0]
-    gaps = np.count_nonzero(np.isnan(values)) // 2
+    gaps = sum(np.isnan(table[rows]).sum() for table in stack for rows in bands(table)) // 2
     return Data(
         values,
         "distances",

@@ -1,6 +1,7 @@
 """The square tables in a source, one for each subject."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ from scipy import sparse
 
 from lowdim.arrays import Array
 from lowdim.config import check_fits
+from lowdim.distances.table_views import CondensedTable
+from lowdim.distances.views import bands, is_mapped
 from lowdim.errors import InputError
 from lowdim.io.formats import Stored
 from lowdim.io.names import matched, position_of, positions_of
@@ -38,7 +41,8 @@ def _is_hollow(square: Square) -> bool:
     return (
         n > 2
         and not square.values.diagonal().any()
-        and (square.values > 0).sum() >= 0.9 * n * (n - 1)
+        and sum((square.values[rows] > 0).sum() for rows in bands(square.values))
+        >= 0.9 * n * (n - 1)
     )
 
 
@@ -143,7 +147,7 @@ def _stored_squares(stored: Stored, options: ReadOptions, is_declared: bool) -> 
     if sparse.issparse(values):
         values = _dense_table(values, is_declared)
     if values.ndim == 1 or (values.ndim == 2 and 1 in values.shape):
-        values = _from_condensed(values.ravel())
+        values = _from_condensed(values.ravel(), options)
     if values.ndim == 3 and values.shape[1] != values.shape[2]:
         values = np.moveaxis(values, 2, 0)  # MATLAB counts subjects along the last axis
     if (
@@ -154,7 +158,8 @@ def _stored_squares(stored: Stored, options: ReadOptions, is_declared: bool) -> 
         return []
     squares = []
     for index, block in enumerate(values if values.ndim == 3 else [values]):
-        square = as_square(np.asarray(block, float), None, None)
+        is_kept = is_mapped(block) and block.dtype in (np.float32, np.float64)
+        square = as_square(block if is_kept else np.asarray(block, float), None, None)
         # Round or symmetric pictures are common; a stack of tables also has a constant diagonal.
         if square is None or (values.ndim == 3 and not is_declared and not _is_table(square)):
             return []
@@ -189,10 +194,12 @@ def _dense_table(matrix: sparse.csr_array, is_declared: bool) -> Array:
     return values
 
 
-def _from_condensed(pairs: Array) -> Array:
+def _from_condensed(pairs: Array, options: ReadOptions) -> Any:
     n = (1 + math.isqrt(1 + 8 * len(pairs))) // 2
     if n < 3 or n * (n - 1) // 2 != len(pairs):
         return pairs
+    if is_mapped(pairs) and options.kind != "similarities" and not options.similarity_rule:
+        return CondensedTable(pairs, n)
     values = np.full((n, n), np.nan)
     values[np.triu_indices(n, 1)] = pairs
     return values

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lowdim.arrays import Array, Floats
+from lowdim.distances.table_views import filled_half
 from lowdim.errors import InputError
 from lowdim.io.names import listed, matched
 
@@ -67,15 +68,12 @@ def sampled(values: Floats, most: int = 200) -> Floats:
 
 def mirrored(values: Floats) -> tuple[Floats, str]:
     """Both halves filled where one is enough, and a remark if the file held only one."""
-    lower, upper = np.tril(values, -1), np.triu(values, 1)
-    has_lower, has_upper = np.nan_to_num(lower).any(), np.nan_to_num(upper).any()
-    if has_lower != has_upper:
-        half = lower if has_lower else upper
-        full = half + half.T
+    if (half := filled_half(values)) != "both":
+        triangle = np.tril(values, -1) if half == "lower" else np.triu(values, 1)
+        full = triangle + triangle.T
         np.fill_diagonal(full, values.diagonal())
-        return full, "lower triangle" if has_lower else "upper triangle"
-    gaps = np.isnan(values)
-    return np.where(gaps, values.T, values) if gaps.any() else values, ""
+        return full, f"{half} triangle"
+    return np.where(np.isnan(values), values.T, values) if np.isnan(values.max()) else values, ""
 
 
 def _right_aligned(values: Floats) -> Floats:

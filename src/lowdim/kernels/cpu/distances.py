@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lowdim.arrays import Floats, Indices
+from lowdim.arrays import Array, Floats, Indices
 from lowdim.kernels.cpu.compiling import kernel
 from lowdim.kernels.cpu.lanes import (
     FLOAT_LANES,
@@ -88,3 +88,26 @@ def paired_squares(left: Floats, rows: Indices, right: Floats, columns: Indices)
             total += (left[row, feature] - right[column, feature]) ** 2
         squares[pair] = total
     return squares
+
+
+@kernel
+def narrowed(points: Floats, center: Floats, factor: float) -> Array:
+    """See `Narrowing.apply`. A squared length is lowered by the most that float32 can add."""
+    n_rows, n_features = points.shape
+    narrow = np.empty((n_rows, n_features + 2), np.float32)
+    centered = np.zeros((1, -(-n_features // FLOAT_LANES) * FLOAT_LANES))
+    partial, rounding = np.empty((1, FLOAT_LANES)), (n_features + 8) * 2.0**-23
+    for row in range(n_rows):
+        for feature in range(n_features):
+            # Clipping keeps squares finite, and can only shorten a distance.
+            value = min(max((points[row, feature] - center[feature]) * factor, -1e15), 1e15)
+            centered[0, feature] = narrow[row, feature] = value
+        sums, total = repeat(0.0), 0.0
+        for feature in range(0, n_features, FLOAT_LANES):
+            values = load(centered, 0, feature)
+            sums = sums + values * values
+        store(partial, 0, 0, sums)
+        for lane in range(FLOAT_LANES):
+            total += partial[0, lane]
+        narrow[row, -2], narrow[row, -1] = -0.5, -0.5 * ((1 - rounding) * total - 1e-30)
+    return narrow
