@@ -6,7 +6,7 @@ The functions here take plain arrays too, so a stage is written once for both.
 import mmap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -75,9 +75,11 @@ class PointView(View):
         return points
 
     def take(self, chosen: slice | Indices) -> "PointView":
-        if isinstance(self.rows, range) and not isinstance(chosen, slice):
+        if isinstance(chosen, slice):
+            return replace(self, rows=self.rows[chosen])
+        if isinstance(self.rows, range):
             return replace(self, rows=self.rows.start + self.rows.step * np.asarray(chosen))
-        return replace(self, rows=self.rows[chosen])  # type: ignore[index]
+        return replace(self, rows=self.rows[chosen])
 
     def then(self, step: Callable[[Floats], Array]) -> "PointView":
         """``step`` must treat each row by itself."""
@@ -90,7 +92,7 @@ class PointView(View):
         return np.concatenate([band @ matrix for band in in_bands(self)])
 
     def __rmatmul__(self, weights: Floats) -> Floats:
-        return sum(weights[..., rows] @ self[rows] for rows in bands(self))  # type: ignore[return-value]
+        return reduce(np.add, (weights[..., rows] @ self[rows] for rows in bands(self)))
 
 
 def is_mapped(array: Any) -> bool:

@@ -9,18 +9,18 @@ Every call into faiss has one thread and a fixed batch, so the runner cannot cha
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from lowdim.arrays import Array, Floats, Indices, Points
+from lowdim.arrays import Array, Floats, Indices
 from lowdim.distances.narrowing import Narrowing
-from lowdim.distances.pairs import ALL, Distances, PointDistances
+from lowdim.distances.pairs import ALL, Distances, PointDistances, Selection
+from lowdim.distances.views import in_bands, subset
 from lowdim.errors import InputError, optional_module
-from lowdim.graph.search import nearest
-from lowdim.kernels.cpu.selection import empty_lists, merge
+from lowdim.graph.search import Products, nearest
+from lowdim.kernels.cpu.selection import empty_lists, merge, smallest
 from lowdim.runners import current_runner, spans
 
 _LEAST_RECALL = 0.99
@@ -34,6 +34,7 @@ _SPARE = 3
 """Extra candidates, for those that float32 puts in the wrong order."""
 _BATCH = 1024
 _TRAINING_POINTS_PER_CELL = 20
+_STAGE = "Indexing points"
 _REMEDY = "Leave out neighbors_algorithm='approximate' (--approximate)"
 
 
@@ -69,21 +70,18 @@ def nearly_nearest(distances: PointDistances, k: int) -> tuple[Floats, Indices, 
     n, n_features = distances.left.shape
     if n < _FEWEST_POINTS or n_features < _FEWEST_FEATURES:
         return *nearest(distances, k), 1.0
-    current_runner().announce("Indexing points")
+    current_runner().announce(_STAGE)
     # The effort is fitted to one sample, so an honest estimate needs another.
     sample = np.random.default_rng(0).choice(n, 2 * _SAMPLE, replace=False)
     reaches = nearest(distances.take(sample, ALL), k)[0][:, -1:]
-    cells = _Cells.of(distances.left)
-    n_probes = _enough_probes(cells, distances, sample[:_SAMPLE], reaches[:_SAMPLE], k)
-    if n_probes is None:
+    cells = _Cells(distances)
+    if not cells.tune(sample[:_SAMPLE], reaches[:_SAMPLE], k):
         del cells
         return *nearest(distances, k), 1.0
 
     values, columns = np.empty((n, k)), np.empty((n, k), np.intp)
     batches = [cells.order[span] for span in spans(n, _BATCH)]
-    found = current_runner().map(
-        _search, batches, cells, distances, k, n_probes, stage="Finding neighbours"
-    )
+    found = current_runner().map(cells.search, batches, k, stage="Finding neighbours")
     for lists, rows in zip(found, batches, strict=True):
         values[rows], columns[rows] = lists
     if (short := np.flatnonzero(np.isinf(values[:, -1]))).size:  # their cells held too few points
@@ -91,80 +89,67 @@ def nearly_nearest(distances: PointDistances, k: int) -> tuple[Floats, Indices, 
     return values, columns, float(_recalls(values[sample[_SAMPLE:]], reaches[_SAMPLE:]).mean())
 
 
-def _narrow(points: Floats, narrowing: Narrowing) -> Array:
-    return np.ascontiguousarray(narrowing.apply(points)[:, :-2])
-
-
-@dataclass(frozen=True)
 class _Cells:
-    index: Any
-    narrowing: Narrowing
-    sizes: Indices
-    order: Indices
-    """The points cell by cell, so that each query finds the previous one's cells in the cache."""
-
-    @classmethod
-    def of(cls, points: Points) -> "_Cells":
-        (n, n_features), narrowing = points.shape, Narrowing.of(points)
+    def __init__(self, distances: PointDistances) -> None:
+        self._distances, self._points = distances, distances.left
+        self._narrowing, (n, n_features) = Narrowing.of(self._points), self._points.shape
         n_cells = int(3 * np.sqrt(n))
-        chosen = np.sort(
-            np.random.default_rng(1).choice(n, _TRAINING_POINTS_PER_CELL * n_cells, False)
-        )
-        training = [_narrow(points[chosen[span]], narrowing) for span in spans(len(chosen), _BATCH)]
+        chosen = np.random.default_rng(1).choice(n, _TRAINING_POINTS_PER_CELL * n_cells, False)
         with _one_thread() as faiss:
-            index = faiss.index_factory(n_features, f"IVF{n_cells},Flat")
-            index.cp.niter, index.cp.min_points_per_centroid = 4, 1
-            index.train(np.concatenate(training))
-        del training
+            self._index = faiss.index_factory(n_features, f"IVF{n_cells},Flat")
+            self._index.cp.niter, self._index.cp.min_points_per_centroid = 4, 1
+            self._index.train(self._narrow(np.sort(chosen)))
+        centers = self._index.quantizer.reconstruct_n().astype(np.float64)
+        self._centers = self._narrowing.center + self._narrowing.scale * centers
 
         batches = spans(n, _BATCH)
-        found = current_runner().map(
-            _homes, batches, index.quantizer, narrowing, points, stage="Indexing points"
-        )
-        homes = np.concatenate(list(found))
+        found = current_runner().map(self._nearest_cells, batches, 1, stage=_STAGE)
+        homes = np.concatenate(list(found))[:, 0]
         with _one_thread():
             from faiss.contrib.ivf_tools import add_preassigned
 
             for rows in batches:
-                add_preassigned(index, _narrow(points[rows], narrowing), homes[rows])
-        sizes = np.bincount(homes, minlength=n_cells)
-        return cls(index, narrowing, sizes, np.argsort(homes, kind="stable"))
+                add_preassigned(self._index, self._narrow(rows), homes[rows])
+        self._sizes = np.bincount(homes, minlength=n_cells)
+        self.order = np.argsort(homes, kind="stable")
+        """In this order, each query finds the previous one's cells in the cache."""
 
+    def tune(self, rows: Indices, reaches: Floats, k: int) -> bool:
+        """Search ever more cells until these rows get their neighbours; False if too many."""
+        self._index.nprobe = 4
+        while self._share_scanned(rows) <= _MOST_SCANNED:
+            recalls = _recalls(self.search(rows, k)[0], reaches)
+            # A good mean could hide a few points with the wrong neighbours, which bend a whole map.
+            if recalls.mean() >= _LEAST_RECALL and np.quantile(recalls, 0.01) >= 0.75:
+                return True
+            self._index.nprobe = min(self._index.nprobe * 5 // 4 + 1, len(self._sizes))
+        return False
 
-def _homes(rows: slice, centers: Any, narrowing: Narrowing, points: Points) -> Indices:
-    with _one_thread():
-        return centers.assign(_narrow(points[rows], narrowing), 1)[:, 0]
-
-
-def _enough_probes(
-    cells: _Cells, distances: PointDistances, rows: Indices, reaches: Floats, k: int
-) -> int | None:
-    """The number of cells to search for each point; None if the exact search would be quicker."""
-    queries, n_probes = _narrow(distances.left[rows], cells.narrowing), 4
-    while True:
+    def search(self, rows: Indices, k: int) -> tuple[Floats, Indices]:
+        """The best k of faiss's candidates in float64; infinite where it has no more."""
+        cells, count = self._nearest_cells(rows, self._index.nprobe), k + _SPARE
         with _one_thread():
-            probed = cells.index.quantizer.assign(queries, min(n_probes, len(cells.sizes)))
-        if cells.sizes[probed].sum(axis=1).mean() > _MOST_SCANNED * distances.shape[1]:
-            return None
-        recalls = _recalls(_search(rows, cells, distances, k, n_probes)[0], reaches)
-        # A good mean could hide a few points with the wrong neighbours, which bend a whole map.
-        if recalls.mean() >= _LEAST_RECALL and np.quantile(recalls, 0.01) >= 0.75:
-            return n_probes
-        n_probes += -(-n_probes // 4)
+            candidates = self._index.search_preassigned(self._narrow(rows), count, cells, None)[1]
+        lengths = self._distances.paired(rows.repeat(count), np.maximum(candidates, 0).ravel())
+        best = empty_lists(np.full(len(rows), np.inf), k)
+        merge(*best, np.where(candidates < 0, np.inf, lengths.reshape(-1, count)), candidates, 0)
+        return best
 
+    def _share_scanned(self, rows: Indices) -> float:
+        scanned = self._sizes[self._nearest_cells(rows, self._index.nprobe)]
+        return scanned.sum(axis=1).mean() / len(self._points)
 
-def _search(
-    rows: Indices, cells: _Cells, distances: PointDistances, k: int, n_probes: int
-) -> tuple[Floats, Indices]:
-    """The best k of faiss's candidates in float64; infinite where it has no more."""
-    with _one_thread() as faiss:
-        effort = faiss.SearchParametersIVF(nprobe=n_probes)
-        queries = _narrow(distances.left[rows], cells.narrowing)
-        candidates = cells.index.search(queries, k + _SPARE, params=effort)[1]
-    lengths = distances.paired(rows.repeat(k + _SPARE), np.maximum(candidates, 0).ravel())
-    best = empty_lists(np.full(len(rows), np.inf), k)
-    merge(*best, np.where(candidates < 0, np.inf, lengths.reshape(len(rows), -1)), candidates, 0)
-    return best
+    def _nearest_cells(self, rows: Selection, count: int) -> Indices:
+        """By our own products, which take a fraction of the time of those in faiss's wheels."""
+        to_centers = PointDistances(self._distances.metric, self._points[rows], self._centers)
+        tile = Products(to_centers).tile(ALL, ALL)
+        return smallest(tile, np.full(len(tile), np.inf), np.full(tile.shape[1], -np.inf), count)[
+            0
+        ][1]
+
+    def _narrow(self, rows: Selection) -> Array:
+        bands = in_bands(subset(self._points, rows))
+        return np.concatenate([self._narrowing.apply(band)[:, :-2] for band in bands])
 
 
 def _recalls(found: Floats, reaches: Floats) -> Floats:

@@ -120,7 +120,7 @@ def _check_same_data(model: Any, X: Any) -> None:
         )
     if methods.takes_points(model) and isinstance(model._training, TrainingPoints):
         rows = some_rows(n_rows, 20)
-        equals = model._training.measure(X[rows])[1]
+        [(_, equals)] = model._training.measure(X[rows])
         is_same = (equals >= 0) & (model._coordinates[equals] == model.embedding_[rows]).all(axis=1)
         # A projection tells apart rows that its metric takes for copies.
         if not (equals >= 0 if hasattr(model, "components_") else is_same).all():
