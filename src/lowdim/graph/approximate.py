@@ -27,8 +27,8 @@ _LEAST_RECALL = 0.99
 _FEWEST_POINTS = 10_000
 _FEWEST_FEATURES = 11
 """With fewer points or features than these, the exact search is as fast."""
-_MOST_SCANNED = 1 / 20
-"""Of all pairs. faiss takes 12 to 20 times as long over a pair as the exact search's products."""
+_MOST_SCANNED = 1 / 25
+"""Of all pairs. faiss takes about 20 times as long over a pair as the exact search's products."""
 _SAMPLE = 500
 _SPARE = 3
 """Extra candidates, for those that float32 puts in the wrong order."""
