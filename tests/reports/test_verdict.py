@@ -175,9 +175,3 @@ def test_a_supervised_fit_is_resampled_with_its_classes():
     points, classes = make_blobs(90, 5, random_state=0)
     model = lowdim.LocalityPreservingProjection(supervised=True).fit(points, classes)
     assert Diagnosis(model, Material(points), "objects", {"y": classes}).stability.score > 0.9
-
-
-def test_a_projection_that_fits_noise_is_called_out():
-    model, noise = lowdim.LocalityPreservingProjection(), rng().normal(size=(200, 158))
-    assert "has fitted noise" in verdict_on(model, noise)[1]
-    assert "has fitted noise" not in verdict_on(model, noise[:, :50])[1]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 from sklearn.manifold import trustworthiness
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -120,6 +120,40 @@ def test_classes_help_a_classifier_under_a_grid_search(method):
     search = GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(DIGITS, CLASSES)
     assert search.best_params_["map__n_components"] == 9
     assert search.best_score_ > 0.85
+
+
+@pytest.mark.parametrize("n_features", [4, 20, 100])
+def test_few_rows_get_the_documented_ridge(n_features):
+    points = rng().normal(size=(40, n_features)) * np.linspace(3, 1, n_features)
+    model = LPP(n_neighbors=6).fit(points)
+    affinity, rank = model.affinity_matrix_.toarray(), min(n_features, 39)
+    centered, degrees = points - model.mean_, np.diag(affinity.sum(1))
+    cost = centered.T @ (degrees - affinity) @ centered
+    cost += np.eye(n_features) * (rank / 40 - 0.1) * np.median(cost.diagonal()) * n_features / rank
+    inverses, vectors = linalg.eigh(centered.T @ degrees @ centered, cost)
+    assert_allclose(model.eigenvalues_, 1 / inverses[[-1, -2]], rtol=1e-7)
+    expected = vectors[:, [-1, -2]] / np.sqrt(inverses[[-1, -2]])
+    assert axis_errors(model.components_.T, expected).max() < 1e-7
+
+
+@both
+@pytest.mark.parametrize("supervised", [False, True])
+@pytest.mark.parametrize("n", [200, 300, 600])
+def test_new_rows_land_on_the_map_with_about_as_many_rows_as_features(method, supervised, n):
+    topics = np.arange(n + 500) % 4
+    rates = np.exp(rng().normal(size=(4, 300))) / np.arange(1, 301)
+    words = rng(1).poisson(40 * (rates / rates.sum(axis=1, keepdims=True))[topics])
+    model = method(3, supervised=supervised).fit(words[:n], topics[:n])
+    placed = model.transform(words[n:])
+    assert_allclose(placed.std(axis=0), model.embedding_.std(axis=0), rtol=0.2)
+    assert KNeighborsClassifier(1).fit(model.embedding_, topics[:n]).score(placed, topics[n:]) > 0.9
+
+
+def test_the_ridge_does_not_silence_columns_in_small_units():
+    wines, growers = load_wine(return_X_y=True)  # one column has 99.8% of the variance
+    model = LPP(supervised=True).fit(wines[::2], growers[::2])
+    vote = KNeighborsClassifier(1).fit(model.embedding_, growers[::2])
+    assert vote.score(model.transform(wines[1::2]), growers[1::2]) > 0.9
 
 
 def test_laplacianfaces_recognise_new_rows_with_far_more_features_than_rows():

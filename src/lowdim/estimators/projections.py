@@ -114,6 +114,9 @@ class _Projector(Invertible):
 class LocalityPreservingProjection(_Projector):
     """The linear map that keeps neighbours closest: XᵀLX a = λ XᵀDX a.
 
+    With fewer than ten rows for each direction in which the data varies, XᵀLX gets a ridge, so that
+    the map holds for new rows.
+
     Parameters
     ----------
     n_components : int, default 2

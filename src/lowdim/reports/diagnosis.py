@@ -33,9 +33,6 @@ _MOST_FOR_POINT_STRESS = 20_000
 """Beyond this, the sample that can be scored would miss most of the misplaced points."""
 _MOST_FOR_OTHER_METHODS = 5000
 _FEWEST_FOR_A_MANIFOLD = 100
-_ROWS_PER_FEATURE = 5
-"""With more, a projection has little room to fit noise."""
-_FOLDS = 5
 _RAW_METRICS = "euclidean", "sqeuclidean", "cityblock", "manhattan", "chebyshev", "nan_euclidean"
 """Those in which a column counts by its size."""
 
@@ -242,14 +239,6 @@ class Diagnosis:
         return collapsed_share(self.pairs.given, self.pairs.mapped)
 
     @cached_property
-    def overreach(self) -> float | None:
-        """How many times wider than its map a projection scatters rows that it did not see."""
-        n, components = len(self.coordinates), getattr(self.model, "components_", None)
-        if components is None or not 30 <= n <= _ROWS_PER_FEATURE * components.shape[1]:
-            return None
-        return self._refitted("the placing of new rows", _overreach, y=self.fit_params.get("y"))
-
-    @cached_property
     def n_known_pairs(self) -> int | None:
         """For a map of least stress of a table with gaps."""
         if not isinstance(self.model, MDS) or methods.takes_points(self.model) or not self.pairs:
@@ -344,17 +333,6 @@ class Diagnosis:
         if self.continuity is not None:
             errors["Error: lost neighbours"] = 1 - self.continuity.per_point
         return errors
-
-
-def _overreach(model: Any, X: Any, y: Any) -> float:
-    """Every row is left out once, since only a few may be flung far."""
-    whole = Method.of(model, X, y)
-    folds, ratios = np.random.default_rng(0).permutation(whole.n) % _FOLDS, []
-    for fold in range(_FOLDS):
-        refit, seen = whole.take(np.flatnonzero(folds != fold)).fit()
-        placed = refit.transform(whole.X[folds == fold]) - seen.mean(axis=0)
-        ratios.append((placed**2).mean() / (seen.var(axis=0).mean() or 1))
-    return float(np.sqrt(np.mean(ratios)))
 
 
 def _names_classes(column: Array) -> bool:

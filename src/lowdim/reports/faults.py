@@ -10,8 +10,7 @@ from lowdim.reports.wording import counted, figure, in_words, option
 
 
 def all_faults(found: Diagnosis, verdict: Verdict) -> None:
-    checks = graph_faults, _collapse, _overfitting, chance, unequal_columns, _crowding, _convergence
-    for check in checks:
+    for check in graph_faults, _collapse, chance, unequal_columns, _crowding, _convergence:
         check(found, verdict)
 
 
@@ -113,16 +112,6 @@ def _crowding(found: Diagnosis, verdict: Verdict) -> None:
     elif squares[:, 0].max() > 0.75 * squares[:, 0].sum():
         name = shortened(found.material.name(squares[:, 0].argmax()))
         verdict.add(f"Dimension 1 shows little but how far off {name} lies.", "fair", advice)
-
-
-def _overfitting(found: Diagnosis, verdict: Verdict) -> None:
-    if found.overreach and found.overreach > 3:
-        verdict.add(
-            f"The projection has fitted noise: rows left out of a refit scatter "
-            f"{found.overreach:,.0f} times as widely as the map.",
-            "poor",
-            "Use more rows or fewer features: a smaller --resize, or lowdim cmds -d 50 first.",
-        )
 
 
 def _convergence(found: Diagnosis, verdict: Verdict) -> None:
