@@ -6,13 +6,19 @@ them just as abruptly, but does good. The two differ in that a short circuit ben
 far from any flat arrangement, and closing a gap does not.
 """
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from lowdim.arrays import Array, Floats, Indices, Sparse
+from lowdim.arrays import Floats, Sparse
+from lowdim.graph.hierarchy import build_hierarchy, sketch_of
 from lowdim.graph.neighborhoods import ranks, undirected
+from lowdim.graph.pieces import piece_labels
 from lowdim.graph.search import Pairs
 from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
+from lowdim.kernels.cpu.edges import renumbered
 from lowdim.runners import current_runner
 
 MOST = 12
@@ -27,32 +33,15 @@ def safe_k(pairs: Pairs, n: int) -> int:
     """The k to use, given each point's `MOST` nearest neighbours."""
     if n <= MOST + 1:
         return max(n - 1, 1)
-    # Sweeps settle far sooner when the vertices are numbered along the data.
-    places = np.argsort(reverse_cuthill_mckee(undirected(pairs, n), symmetric_mode=True))
-    levels = ranks(pairs).astype(np.float64) + 1
-    pairs = Pairs(places[pairs.rows], places[pairs.columns], pairs.distances)
-    graph = undirected(pairs, n)
-    first_k = undirected(pairs._replace(distances=levels), n).data
-    random = np.random.default_rng(0)
-    targets = places[random.choice(n, min(n, 2000), replace=False)]
-    sources = targets[: BATCH_BYTES // 8]
-    sizes = range(MOST, _FEWEST - 1, -1)
-    sampled = current_runner().map(
-        _geodesics,
-        sizes,
-        graph,
-        first_k,
-        sources,
-        targets,
-        stage="Choosing k",
-        group=max(4000 // n, 1),
-    )
+    graphs = _NestedGraphs(pairs, n)
+    fewest = graphs.fewest_unbroken()
+    most, least = graphs.geodesics([MOST, fewest])
+    if not _is_abrupt(least, most):  # then neither is any step between them
+        return MOST
 
-    best, above = MOST, next(sampled)
-    best_geodesics = above
-    for k, geodesics in zip(sizes[1:], sampled, strict=True):
-        if np.isfinite(geodesics).sum() < np.isfinite(above).sum():
-            break
+    sizes = range(MOST - 1, fewest - 1, -1)
+    best, best_geodesics, above = MOST, most, most
+    for k, geodesics in zip(sizes, [*graphs.geodesics(sizes[:-1]), least], strict=True):
         if _is_abrupt(geodesics, above):
             bend, best_bend = bend_of(geodesics), bend_of(best_geodesics)
             if bend < 0.25 * best_bend and ends_were_joined(geodesics, above):
@@ -63,12 +52,44 @@ def safe_k(pairs: Pairs, n: int) -> int:
     return best
 
 
-def _geodesics(k: int, graph: Sparse, first_k: Array, sources: Indices, targets: Indices) -> Floats:
-    kept = np.flatnonzero(first_k <= k)
-    flat = Hierarchy.flat(
-        np.searchsorted(kept, graph.indptr), graph.indices[kept], graph.data[kept]
-    )
-    return device().shortest_paths(flat, Seeds.at(sources))[targets]
+class _NestedGraphs:
+    """The neighbour graph for each k, with one numbering and one sample of pairs."""
+
+    def __init__(self, pairs: Pairs, n: int) -> None:
+        graph = undirected(pairs, n)
+        first_k = undirected(pairs._replace(distances=ranks(pairs).astype(np.float64) + 1), n).data
+        # Sweeps settle far sooner when the vertices are numbered along the data.
+        order = reverse_cuthill_mckee(graph, symmetric_mode=True).astype(np.intp)
+        self._first_k = renumbered(first_k, graph.indices, graph.indptr, order)[0]
+        graph = sparse.csr_array(renumbered(graph.data, graph.indices, graph.indptr, order), (n, n))
+        self._graph, self._tours = graph, build_hierarchy(graph, 1, lambda: sketch_of(graph)).tours
+        sampled = np.random.default_rng(0).choice(n, min(n, 2000), replace=False)
+        self._targets = np.argsort(order)[sampled]
+
+    def fewest_unbroken(self) -> int:
+        """The least k at which the graph has no more pieces than at `MOST`."""
+        n_pieces = _count_pieces(self._graph)
+        unbroken = (k for k in range(_FEWEST, MOST) if _count_pieces(self._at(k)) == n_pieces)
+        return next(unbroken, MOST)
+
+    def geodesics(self, sizes: Sequence[int]) -> Iterator[Floats]:
+        """For each k, from every target to the first few."""
+        group = max(4000 // self._graph.shape[0], 1)
+        return current_runner().map(self._sampled, sizes, stage="Choosing k", group=group)
+
+    def _sampled(self, k: int) -> Floats:
+        graph, sources = self._at(k), self._targets[: BATCH_BYTES // 8]
+        flat = Hierarchy.flat(graph.indptr, graph.indices, graph.data)._replace(tours=self._tours)
+        return device().shortest_paths(flat, Seeds.at(sources))[self._targets]
+
+    def _at(self, k: int) -> Sparse:
+        whole, kept = self._graph, np.flatnonzero(self._first_k <= k)
+        starts = np.searchsorted(kept, whole.indptr).astype(whole.indptr.dtype)
+        return sparse.csr_array((whole.data[kept], whole.indices[kept], starts), whole.shape)
+
+
+def _count_pieces(graph: Sparse) -> int:
+    return piece_labels(graph, np.ones(graph.shape[0])).max() + 1
 
 
 def _is_abrupt(longer: Floats, shorter: Floats) -> bool:
