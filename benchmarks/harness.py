@@ -33,6 +33,8 @@ class Row:
     peers: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
     accuracy: Callable[[Any, Any, Any], str] | None = None
     """Given the data, our result and a peer's, says how they compare."""
+    warm_up: int | None = None
+    """A smaller size that reaches all our kernels, for a row too long to run twice."""
 
 
 class Measurement(NamedTuple):
@@ -50,7 +52,7 @@ def measure(row: Row, peer: str | None, n: int, repeats: int) -> Measurement:
 def _measure(row: Row, peer: str | None, n: int, repeats: int) -> Measurement:
     contestant, data, times = row.peers[peer] if peer else row.ours, row.data(n), []
     # Untimed, for imports and compiling. Ours has kernels that only the full size reaches.
-    contestant(row.data(min(n, 300)) if peer else data)
+    contestant(row.data(min(n, 300 if peer else row.warm_up or n)))
     while len(times) < repeats and sum(times) < _ENOUGH_SECONDS:
         started = time.perf_counter()
         result = contestant(data)

@@ -67,6 +67,7 @@ ROWS = {
         partial(our_isomap, n_neighbors=12),
         {"SciPy's paths": scipy_paths},
         eigenvector_error,
+        warm_up=10_000,
     ),
     "large-landmarks": Row(
         inputs.roll,
@@ -75,6 +76,10 @@ ROWS = {
         {"tapkee": partial(tapkee_landmarks, n_landmarks=500)},
         roll_fit,
     ),
-    "large-million": Row(inputs.roll, 1_000_000, with_landmarks(200), _TEN_THOUSAND, roll_fit),
-    "large-million-default-k": Row(inputs.roll, 1_000_000, with_landmarks(200, None)),
+    "large-million": Row(
+        inputs.roll, 1_000_000, with_landmarks(200), _TEN_THOUSAND, roll_fit, warm_up=10_000
+    ),
+    "large-million-default-k": Row(
+        inputs.roll, 1_000_000, with_landmarks(200, None), warm_up=10_000
+    ),
 }

@@ -12,6 +12,7 @@ import pandas as pd
 
 from lowdim import io
 from lowdim.arrays import Array, Indices
+from lowdim.cli.expectation import expectation
 from lowdim.cli.options import Common
 from lowdim.errors import InputError
 
@@ -98,8 +99,10 @@ class Job:
             values = pd.DataFrame(
                 values, self.data.labels, self.data.labels, copy=False
             )  # for messages
-        started, self._fit_params = time.perf_counter(), fit_params or {}
         with self.settings():
+            if not self.data.subjects and (message := expectation(model, self.data.values)):
+                self.tell(message)
+            started, self._fit_params = time.perf_counter(), fit_params or {}
             model.fit(values, **self._fit_params)
         self._seconds = time.perf_counter() - started
         return model

@@ -14,6 +14,7 @@ from lowdim.distances.inputs import Dataset, TrainingPoints, dataset
 from lowdim.distances.pairs import ALL, Distances
 from lowdim.distances.views import PointView
 from lowdim.errors import InputError, check_count, warn
+from lowdim.estimators.forecast import check_room
 from lowdim.runners import running
 
 
@@ -55,6 +56,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         check_count("n_components", self.n_components)
         with self._running():
             data = read()
+            check_room(self, data.distances)
             coordinates = embed(data)
         self._training, self._preparation = data.training, None
         self._coordinates = coordinates

@@ -1,0 +1,50 @@
+"""What a command says before a long fit."""
+
+from typing import Any
+
+from sklearn.base import clone
+
+from lowdim.config import format_size, get_config
+from lowdim.estimators.forecast import Forecast, forecast
+
+_LONG_SECONDS = 10
+_LANDMARKS = 500
+_UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+
+
+def expectation(model: Any, values: Any) -> str | None:
+    """None for a short fit."""
+    expected = forecast(model, values)
+    if expected.slowest < _LONG_SECONDS:
+        return None
+    is_elsewhere = get_config().client is not None or get_config().device != "cpu"
+    where = " on this machine's processors alone" if is_elsewhere else ""
+    message = f"Expect {_cost(expected)}{where}."
+    remedies: dict[str, dict[str, Any]] = {
+        f"--landmarks {_LANDMARKS}": {"n_landmarks": _LANDMARKS},
+        "--approximate": {"neighbors_algorithm": "approximate"},
+    }
+    flags: list[str] = []
+    for flag, change in remedies.items():
+        if change.keys() <= model.get_params().keys():
+            quicker = forecast(changed := clone(model).set_params(**change), values)
+            if 2 * quicker.fastest < expected.fastest:
+                model, expected, flags = changed, quicker, [*flags, flag]
+    if flags:
+        message += f" With {' '.join(flags)}, which is not exact: {_cost(expected)}."
+    return message
+
+
+def _cost(expected: Forecast) -> str:
+    memory = format_size(float(f"{expected.peak:.2g}"))
+    return f"{_duration(expected.fastest, expected.slowest)} and about {memory} beyond the input"
+
+
+def _duration(fastest: float, slowest: float) -> str:
+    (low, low_unit), (high, unit) = _in_units(fastest), _in_units(slowest)
+    return f"{low:g}{'' if low_unit == unit else ' ' + low_unit} to {high:g} {unit}"
+
+
+def _in_units(seconds: float) -> tuple[float, str]:
+    unit = next((name for name, size in _UNITS.items() if seconds >= 2 * size), "seconds")
+    return float(f"{max(round(seconds / _UNITS[unit]), 1):.2g}"), unit
