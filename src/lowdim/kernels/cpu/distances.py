@@ -1,5 +1,8 @@
 """Distances between points, summed coordinate by coordinate in float64."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
@@ -22,49 +25,55 @@ _TINY = np.finfo(np.float64).tiny  # as a denominator, it makes 0/0 equal 0
 def distance_tile(rule: Rule, left: Floats, right: Floats) -> Floats:
     """All pairs of rows. An entry depends on its two rows alone, to the last bit."""
     tile = np.empty((len(left), in_lanes(len(right))))
-    _fill_tile(int(rule), left, right, tile)
+    _filler(int(rule))(left, right, tile)
     return np.ascontiguousarray(tile[:, : len(right)])
 
 
-@kernel
-def _fill_tile(rule: int, left: Floats, right: Floats, tile: Floats) -> None:
-    n_features = left.shape[1]
-    panel = np.zeros((n_features, FLOAT_LANES))
-    for first in range(0, len(right), FLOAT_LANES):
-        for lane in range(min(FLOAT_LANES, len(right) - first)):
-            for feature in range(n_features):
-                panel[feature, lane] = right[first + lane, feature]
-        for row in range(len(left)):
-            total = scale = repeat(0.0)
-            for feature in range(n_features):
-                a, b = left[row, feature], load(panel, feature, 0)
-                gap = magnitude(a - b)
-                if rule == Rule.SQUARES:
-                    total = total + gap * gap
-                elif rule == Rule.PRODUCT:
-                    total = total + a * b
-                elif rule == Rule.CITYBLOCK:
-                    total = total + gap
-                elif rule == Rule.CHEBYSHEV:
-                    total = maximum(total, gap)
-                elif rule == Rule.HAMMING:
-                    total = total + differs(a, b)
-                elif rule == Rule.CANBERRA:
-                    total = total + gap / maximum(abs(a) + magnitude(b), _TINY)
-                elif rule == Rule.BRAYCURTIS:
-                    total, scale = total + gap, scale + magnitude(a + b)
-                elif rule == Rule.JACCARD:
-                    total, scale = total + gap, scale + maximum(a, b)
-                else:
-                    total, scale = (
-                        total + differs(a, b),
-                        scale + differs(abs(a) + magnitude(b), 0.0),
-                    )
-            if rule == Rule.HAMMING:
-                total = total / n_features
-            elif rule >= Rule.BRAYCURTIS:
-                total = total / maximum(scale, _TINY)
-            store(tile, row, first, total)
+@cache
+def _filler(rule: int) -> Callable[[Floats, Floats, Floats], None]:
+    """A kernel for each rule, which is then a constant: the sums stay in registers."""
+
+    @kernel
+    def fill(left: Floats, right: Floats, tile: Floats) -> None:
+        n_features = left.shape[1]
+        panel = np.zeros((n_features, FLOAT_LANES))
+        for first in range(0, len(right), FLOAT_LANES):
+            for lane in range(min(FLOAT_LANES, len(right) - first)):
+                for feature in range(n_features):
+                    panel[feature, lane] = right[first + lane, feature]
+            for row in range(len(left)):
+                total = scale = repeat(0.0)
+                for feature in range(n_features):
+                    a, b = left[row, feature], load(panel, feature, 0)
+                    gap = magnitude(a - b)
+                    if rule == Rule.SQUARES:
+                        total = total + gap * gap
+                    elif rule == Rule.PRODUCT:
+                        total = total + a * b
+                    elif rule == Rule.CITYBLOCK:
+                        total = total + gap
+                    elif rule == Rule.CHEBYSHEV:
+                        total = maximum(total, gap)
+                    elif rule == Rule.HAMMING:
+                        total = total + differs(a, b)
+                    elif rule == Rule.CANBERRA:
+                        total = total + gap / maximum(abs(a) + magnitude(b), _TINY)
+                    elif rule == Rule.BRAYCURTIS:
+                        total, scale = total + gap, scale + magnitude(a + b)
+                    elif rule == Rule.JACCARD:
+                        total, scale = total + gap, scale + maximum(a, b)
+                    else:
+                        total, scale = (
+                            total + differs(a, b),
+                            scale + differs(abs(a) + magnitude(b), 0.0),
+                        )
+                if rule == Rule.HAMMING:
+                    total = total / n_features
+                elif rule >= Rule.BRAYCURTIS:
+                    total = total / maximum(scale, _TINY)
+                store(tile, row, first, total)
+
+    return fill
 
 
 @kernel

@@ -239,6 +239,17 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+@intrinsic
+def has_wide_registers(_: Any) -> Any:
+    """Whether the registers hold eight vectors, as with AVX-512, and not two."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        features = context.codegen().magic_tuple()[2]
+        return context.get_constant(types.boolean, "+avx512f" in features)
+
+    return types.boolean(), generate
+
+
 def _overload_operator(symbol: Any, for_floats: str, for_integers: str) -> None:
     operation = _binary(
         lambda builder, lanes, a, b: getattr(

@@ -6,6 +6,7 @@ from lowdim.arrays import Array, Floats
 from lowdim.kernels.cpu.compiling import kernel
 from lowdim.kernels.cpu.lanes import (
     FLOAT_LANES,
+    has_wide_registers,
     in_lanes,
     load,
     load_padded,
@@ -31,6 +32,8 @@ def squared_product(block: Array, vectors: Floats) -> Floats:
 @kernel
 def _add_product(block: Array, vectors: Floats, product: Floats, squares: Floats) -> None:
     n_vectors = vectors.shape[1]
+    # Four sums at once share each load, but are three times slower where they spill to memory.
+    in_fours = n_vectors - n_vectors % 4 if has_wide_registers() else 0
     for first in range(0, len(block), _DEPTH):
         depth = min(_DEPTH, len(block) - first)
         for lane in range(0, block.shape[1], FLOAT_LANES):
@@ -38,7 +41,7 @@ def _add_product(block: Array, vectors: Floats, product: Floats, squares: Floats
                 prefetch(block, first + i + _DEPTH, lane)
                 values = load_padded(block, first + i, lane, squares, i)
                 store(squares, i, 0, values * values)
-            for v in range(0, n_vectors - 3, 4):
+            for v in range(0, in_fours, 4):
                 a, b = load(product, v, lane), load(product, v + 1, lane)
                 c, d = load(product, v + 2, lane), load(product, v + 3, lane)
                 for i in range(depth):
@@ -51,10 +54,10 @@ def _add_product(block: Array, vectors: Floats, product: Floats, squares: Floats
                 store(product, v + 1, lane, b)
                 store(product, v + 2, lane, c)
                 store(product, v + 3, lane, d)
-            for v in range(n_vectors - n_vectors % 4, n_vectors):
+            for v in range(in_fours, n_vectors):
                 a = load(product, v, lane)
                 for i in range(depth):
-                    a = multiply_add(load(squares, i, 0), vectors[first + i, v], a)
+                    a = multiply_add(load(squares, i, 0), vectors[np.uintp(first + i), v], a)
                 store(product, v, lane, a)
 
 
