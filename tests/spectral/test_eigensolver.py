@@ -13,6 +13,7 @@ from truth import axis_errors, grid, r_squared, rng
 from lowdim import LocallyLinearEmbedding, SpectralEmbedding, config_context, datasets
 from lowdim.eigen import smallest
 from lowdim.eigen.factors import factor, plan
+from lowdim.eigen.small_factors import small_inverse
 from lowdim.runners import running
 
 CLOUD = rng().normal(size=(1500, 12)) * np.linspace(3, 1, 12)
@@ -27,11 +28,12 @@ def check_solutions(links, definite):
     n, pattern = links.shape[0], links + links.T
     off_diagonal = pattern if definite else links
     matrix = sparse.csr_array(sparse.diags_array(off_diagonal.sum(axis=1) + 0.1) - off_diagonal)
-    with running():
-        factors = factor(matrix, plan(pattern, definite), definite)
     vectors = rng().normal(size=(n, 3))
-    assert_allclose(matrix @ factors.solve(vectors), vectors, atol=1e-10)
-    assert_allclose(matrix.T @ factors.transposed.solve(vectors), vectors, atol=1e-10)
+    with running():
+        ours = factor(matrix, definite, plan(pattern, definite))
+    for inverse in ours, small_inverse(matrix, definite):
+        assert_allclose(matrix @ inverse.solve(vectors), vectors, atol=1e-10)
+        assert_allclose(matrix.T @ inverse.solve_transposed(vectors), vectors, atol=1e-10)
 
 
 @given(st.integers(1, 300), st.floats(0, 12), st.integers(0, 99), st.booleans())
@@ -46,12 +48,18 @@ def test_factors_that_fill_in_are_right_too(definite):
 
 def test_a_zero_on_the_diagonal_is_pivoted_away():
     matrix = sparse.csr_array(np.array([[0.0, 2, 1], [1, 0, 3], [4, 1, 0]]))
-    solved = factor(matrix, plan(matrix + matrix.T, False), False).solve(np.eye(3))
+    solved = factor(matrix, False, plan(matrix + matrix.T, False)).solve(np.eye(3))
     assert_allclose(matrix @ solved, np.eye(3), atol=1e-14)
 
 
+def test_a_singular_matrix_gives_its_null_vector_and_no_error():
+    matrix = sparse.csr_array(sparse.block_diag([[[1.0, -1], [-1, 1]], np.eye(3)]))
+    solved = small_inverse(matrix, False).solve(np.ones((5, 1)))[:, 0]
+    assert_allclose(np.abs(solved) / np.abs(solved).max(), [1, 1, 0, 0, 0], atol=1e-12)
+
+
 @pytest.mark.parametrize("root", [True, False])
-@pytest.mark.parametrize("n", [2, 50, 3000])
+@pytest.mark.parametrize("n", [2, 50, 1000, 3000])
 def test_a_path_has_cosines_for_eigenvectors(n, root):
     steps = sparse.diags_array([1.0, -1.0], offsets=[0, 1], shape=(n - 1, n))
     matrix = sparse.vstack([steps, sparse.csr_array((1, n))]) if root else steps.T @ steps
@@ -99,7 +107,7 @@ def test_a_large_graph_agrees_with_arpack_on_every_axis():
 
 @pytest.mark.parametrize("method", ["standard", "modified"])
 def test_the_number_of_threads_changes_no_bit(method):
-    points = rng().normal(size=(2500, 6))
+    points = rng().normal(size=(2600, 6))
     one, three = (
         LocallyLinearEmbedding(n_neighbors=12, method=method, n_jobs=n_jobs).fit_transform(points)
         for n_jobs in (1, 3)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Group, Parameter
 
-from lowdim.cli.process import say
+from lowdim.cli.process import notices, say
 from lowdim.config import config_context
 from lowdim.errors import InputError, check_count
 from lowdim.io import ReadOptions
@@ -149,6 +149,7 @@ class RunOptions:
 
         check_count("--threads", self.threads, optional=True)
         with (
+            notices(shown=not self.quiet),
             connected(self.scheduler) as client,
             config_context(
                 n_threads=self.threads, memory=self.memory, client=client, progress=not self.quiet

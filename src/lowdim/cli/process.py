@@ -2,10 +2,12 @@
 
 import atexit
 import gc
+import logging
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from cyclopts import App, CycloptsError
@@ -16,6 +18,17 @@ from lowdim.errors import LowdimError
 def say(message: str) -> None:
     """Standard output is kept for results."""
     print(message, file=sys.stderr)
+
+
+@contextmanager
+def notices(shown: bool) -> Iterator[None]:
+    """Show or hide what the library logs, such as that it is compiling."""
+    logger = logging.getLogger("lowdim")
+    before, logger.disabled = logger.disabled, not shown
+    try:
+        yield
+    finally:
+        logger.disabled = before
 
 
 def run_app(app: App, arguments: Sequence[str] | None) -> int:

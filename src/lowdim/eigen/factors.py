@@ -1,10 +1,12 @@
 """A sparse factorisation that knows its cost before it starts.
 
-SciPy's SuperLU cannot say how far a matrix will fill in, and is several times slower on these
+SciPy's SuperLU cannot say how far a matrix will fill in, and is several times slower on large
 graphs, whose factors are mostly dense blocks.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,22 +29,11 @@ _BYTES_PER_ENTRY = 10
 """A float64, and its share of the indices and of the zeros that pad the panels."""
 
 
-@dataclass(frozen=True)
-class Factors:
-    """A = L Uᵀ."""
+class Inverse(NamedTuple):
+    """A⁻¹ and A⁻ᵀ, as functions of a block of vectors."""
 
-    panels: Panels
-    lower: Floats
-    upper: Floats
-
-    @property
-    def transposed(self) -> "Factors":
-        return Factors(self.panels, self.upper, self.lower)
-
-    def solve(self, vectors: Floats) -> Floats:
-        reordered = vectors.take(self.panels.order, axis=0)
-        substitute(self.panels, self.lower, self.upper, reordered)
-        return reordered.take(self.panels.places, axis=0)
+    solve: Callable[[Floats], Floats]
+    solve_transposed: Callable[[Floats], Floats]
 
 
 def plan(graph: Sparse, definite: bool) -> Panels | None:
@@ -53,7 +44,7 @@ def plan(graph: Sparse, definite: bool) -> Panels | None:
     return lay_out(graph.indptr, graph.indices, *forest) if len(forest.pivots) else None
 
 
-def factor(matrix: Sparse, panels: Panels, definite: bool) -> Factors:
+def factor(matrix: Sparse, definite: bool, panels: Panels) -> Inverse:
     """Cholesky's factors if the matrix is positive ``definite``; otherwise Gauss's."""
     sides = [matrix] if definite else [matrix.tocsc(), matrix]
     entries = tuple((side.indptr, side.indices, side.data) for side in sides)
@@ -73,7 +64,13 @@ def factor(matrix: Sparse, panels: Panels, definite: bool) -> Factors:
             bands = spans(height, -(-height // (2 * -(-height // (2 * _BAND)))))
             list(runner.map(_update, bands, panel, *shared))
             finish_panel(panel, panels, factors, np.empty(np.diff(panels.offsets)[panel]))
-    return Factors(panels, factors[0], factors[-1])
+    return Inverse(partial(_solve, panels, factors), partial(_solve, panels, factors[::-1]))
+
+
+def _solve(panels: Panels, factors: tuple[Floats, ...], vectors: Floats) -> Floats:
+    reordered = vectors.take(panels.order, axis=0)
+    substitute(panels, factors[0], factors[-1], reordered)
+    return reordered.take(panels.places, axis=0)
 
 
 def _update(

@@ -6,16 +6,21 @@ a polynomial of the matrix takes the inverse's place.
 """
 
 from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
 
 from lowdim.arrays import Floats, Sparse
-from lowdim.eigen.factors import factor, plan
+from lowdim.eigen.factors import Inverse, factor, plan
 from lowdim.eigen.filtering import filtered_vectors
 from lowdim.eigen.krylov import largest
+from lowdim.eigen.small_factors import is_small, small_inverse
 from lowdim.kernels.cpu.edges import both_ways
-from lowdim.kernels.cpu.panels import Panels
+
+Factorizer: TypeAlias = Callable[[Sparse, bool], Inverse]
+"""It takes a matrix, and whether that is positive definite."""
 
 _DENSE_UP_TO = 200
 _SHIFT = 1e-13
@@ -53,15 +58,18 @@ def _vectors(matrix: Sparse, null: Floats, count: int, root: bool) -> Floats:
     if n <= max(_DENSE_UP_TO, 8 * count) or matrix.nnz > n * n // 3:
         return _dense(matrix.toarray(), null, count, root)
     tolerance = 1e-10 if n <= 2000 else 1e-6
-    panels = plan(_pattern(matrix), definite=not root)
-    # Which is faster depends on the eigenvalues, so filtering gets a share of the factors' time.
-    trial = np.inf if panels is None else panels.work / (3 * _WORK_PER_ENTRY * matrix.nnz)
-    if trial > _FEWEST_PRODUCTS:
-        vectors = filtered_vectors(matrix, null, count, root, tolerance, trial)
-        if vectors is not None:
-            return vectors
-    assert panels is not None
-    invert = (_inverse_from_root if root else _inverse)(matrix, null, panels)
+    factorize: Factorizer = small_inverse
+    if not is_small(n):
+        panels = plan(_pattern(matrix), definite=not root)
+        # Which is faster depends on the eigenvalues, so filtering gets part of the factors' time.
+        trial = np.inf if panels is None else panels.work / (3 * _WORK_PER_ENTRY * matrix.nnz)
+        if trial > _FEWEST_PRODUCTS:
+            vectors = filtered_vectors(matrix, null, count, root, tolerance, trial)
+            if vectors is not None:
+                return vectors
+        assert panels is not None
+        factorize = partial(factor, panels=panels)
+    invert = (_inverse_from_root if root else _inverse)(matrix, null, factorize)
     known = null[:, None]
     while (missing := count + 1 - known.shape[1]) > 0:
         found = _leading(invert, known, missing, tolerance)
@@ -98,12 +106,14 @@ def _pattern(matrix: Sparse) -> Sparse:
     return sparse.csr_array(edges, matrix.shape)
 
 
-def _inverse(matrix: Sparse, null: Floats, panels: Panels) -> Callable[[Floats], Floats]:
+def _inverse(matrix: Sparse, null: Floats, factorize: Factorizer) -> Callable[[Floats], Floats]:
     shift = diagonal(np.full(len(null), _SHIFT * (matrix.diagonal().max() or 1)))
-    return factor(matrix + shift, panels, definite=True).solve
+    return factorize(matrix + shift, True).solve
 
 
-def _inverse_from_root(matrix: Sparse, null: Floats, panels: Panels) -> Callable[[Floats], Floats]:
+def _inverse_from_root(
+    matrix: Sparse, null: Floats, factorize: Factorizer
+) -> Callable[[Floats], Floats]:
     """The pseudo-inverse of AᵀA, up to multiples of ``null``.
 
     Adding 1 to one diagonal entry makes A regular, and changes no solution but by a null vector,
@@ -119,12 +129,12 @@ def _inverse_from_root(matrix: Sparse, null: Floats, panels: Panels) -> Callable
         unit = np.zeros((n, 1))
         unit[ground] = 1
         grounding = sparse.csr_array(([1.0], np.full((2, 1), ground, np.int32)), matrix.shape)
-        factors = factor(matrix + grounding, panels, definite=False)
-        left_null = factors.transposed.solve(unit)[:, 0]
+        factors = factorize(matrix + grounding, False)
+        left_null = factors.solve_transposed(unit)[:, 0]
         ground = int(np.abs(left_null).argmax())
         if abs(left_null[ground]) < 1e5:  # it is 1 at the old ground, and those digits are lost
             break
     left_null /= np.linalg.norm(left_null)
     return lambda vectors: factors.solve(
-        _without(left_null[:, None], factors.transposed.solve(vectors))
+        _without(left_null[:, None], factors.solve_transposed(vectors))
     )

@@ -15,7 +15,7 @@ Updates: TypeAlias = tuple[Indices, Indices]
 Entries: TypeAlias = tuple[tuple[Array, Array, Floats], ...]
 """The compressed arrays of A's columns and, unless it is symmetric, of its rows."""
 
-_SMALLEST_PIVOT = 1e-14
+SMALLEST_PIVOT = 1e-14
 """For a matrix whose entries are near 1. A smaller pivot is rounding noise, and is raised to it."""
 
 
@@ -150,7 +150,7 @@ def _invert_cholesky(square: Floats, inverse: Floats) -> None:
     width = len(square)
     _set_identity(inverse)
     for k in range(width):
-        pivot = max(abs(square[k, k]), _SMALLEST_PIVOT)
+        pivot = max(abs(square[k, k]), SMALLEST_PIVOT)
         for row in range(k + 1, width):
             factor = square[k, row] / pivot
             _subtract_row(square, row, factor, k, slice(row, width))
@@ -174,7 +174,7 @@ def _invert_lu(square: Floats, lower: Floats, upper: Floats) -> None:
         for column in range(width if best != k else 0):
             square[k, column], square[best, column] = square[best, column], square[k, column]
             lower[k, column], lower[best, column] = lower[best, column], lower[k, column]
-        pivot = square[k, k] if abs(square[k, k]) > _SMALLEST_PIVOT else _SMALLEST_PIVOT
+        pivot = square[k, k] if abs(square[k, k]) > SMALLEST_PIVOT else SMALLEST_PIVOT
         for column in range(k + 1):
             upper[k, column] /= pivot
         for row in range(k + 1, width):
