@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-cuda lint bench
 
 demo: .venv/.installed
 	$(BIN)/lowdim demo
 
 test: .venv/.installed-test
 	$(BIN)/pytest
+
+# Without a GPU: the kernels in numba-cuda's simulator, and through NVIDIA's compiler (0.9 GB).
+test-cuda: .venv/.installed-ptx
+	$(BIN)/python tests/devices/compile_kernels.py
+	$(BIN)/python benchmarks/gpu.py --simulate isomap-10k mds-10k
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check

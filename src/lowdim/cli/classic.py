@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from lowdim.cli.options import Common, OutputOptions
+from lowdim.cli.options import Common, DeviceName, OutputOptions, RunOptions
 from lowdim.cli.process import run_app
 from lowdim.errors import InputError, check_count
 from lowdim.io import ReadOptions
@@ -24,6 +24,7 @@ def isomap(
     outdims: int = 3,
     indims: int | None = None,
     nonmetric: bool = False,
+    device: DeviceName = "cpu",
 ) -> None:
     """Isomap from a file of points to bare comma-separated numbers. See also: lowdim isomap.
 
@@ -43,12 +44,18 @@ def isomap(
         Use only this many of the first columns.
     nonmetric
         Keep only the order of the geodesics.
+    device
+        What does the heavy work: the processor, or an NVIDIA GPU.
     """
     from lowdim import Isomap, io
     from lowdim.cli.job import Job
 
     check_count("--indims", indims, optional=True)
-    options = Common(reading=ReadOptions(kind="points"), writing=OutputOptions(output=output))
+    options = Common(
+        reading=ReadOptions(kind="points"),
+        writing=OutputOptions(output=output),
+        running=RunOptions(device=device),
+    )
     job = Job([source], options)
     if indims and indims > (n_columns := job.data.values.shape[1]):
         raise InputError(f"--indims is {indims}, but {source} has {n_columns} numeric columns.")

@@ -31,6 +31,7 @@ Output: TypeAlias = Annotated[
         "on standard output.",
     ),
 ]
+DeviceName: TypeAlias = Literal["cpu", "cuda"]
 Reading: TypeAlias = Annotated[
     ReadOptions, Parameter(name="*", group=Group("Input", sort_key=3), negative_bool="no-")
 ]
@@ -131,6 +132,8 @@ class RunOptions:
     memory
         Room for rows of the n x n matrix, such as 2GB; the rest are recomputed. By default half
         of what is available.
+    device
+        What does the heavy work: the processor, or an NVIDIA GPU.
     scheduler
         The address of a Dask scheduler, such as tcp://127.0.0.1:8786, whose workers share the
         large steps.
@@ -140,11 +143,13 @@ class RunOptions:
 
     threads: int | None = None
     memory: str | None = None
+    device: DeviceName = "cpu"
     scheduler: str | None = None
     quiet: Annotated[bool, Parameter(name=["--quiet", "-q"])] = False
 
     @contextmanager
     def settings(self) -> Iterator[None]:
+        from lowdim.kernels import device
         from lowdim.runners import connected
 
         check_count("--threads", self.threads, optional=True)
@@ -152,9 +157,14 @@ class RunOptions:
             notices(shown=not self.quiet),
             connected(self.scheduler) as client,
             config_context(
-                n_threads=self.threads, memory=self.memory, client=client, progress=not self.quiet
+                n_threads=self.threads,
+                memory=self.memory,
+                device=self.device,
+                client=client,
+                progress=not self.quiet,
             ),
         ):
+            device()  # a missing GPU is reported before a large file is read
             yield
 
     def tell(self, message: str) -> None:

@@ -1,4 +1,4 @@
-"""How a fit runs. None of these settings changes its result."""
+"""How a fit runs. Only the device changes its result, and that by rounding alone."""
 
 from lowdim.config.resources import check_fits, format_size, memory_budget, thread_count
 from lowdim.config.settings import Progress, config_context, get_config, set_config

@@ -23,7 +23,7 @@ class Config:
 
     def __post_init__(self) -> None:
         check_count("n_threads", self.n_threads, optional=True)
-        check_choice("device", self.device, ["cpu"])
+        check_choice("device", self.device, ["cpu", "cuda"])
         if self.memory is not None:
             parse_size(self.memory)
         is_client = hasattr(self.client, "scatter") and not self.client.asynchronous
@@ -32,6 +32,8 @@ class Config:
                 "client must be a dask.distributed.Client that is not asynchronous, or the address "
                 f"of a scheduler; got {self.client!r}."
             )
+        if self.client is not None and self.device != "cpu":
+            raise InputError("A fit runs on a GPU or on a cluster, not on both. Leave one out.")
         if not callable(self.progress):
             check_flag("progress", self.progress)
 
@@ -62,8 +64,9 @@ def config_context(**settings: Any) -> Iterator[None]:
     memory : int or str, optional
         Room for rows of an n x n matrix, in bytes or as ``"2GB"``. Rows that do not fit are
         recomputed. By default half of the memory available when the fit starts.
-    device : {"cpu"}
-        What computes the rows.
+    device : {"cpu", "cuda"}
+        What computes the rows. ``"cuda"`` needs an NVIDIA GPU and the extra ``cuda``, and keeps
+        rows in the card's free memory, whatever ``memory`` says.
     client : dask.distributed.Client or str, optional
         A cluster, or the address of its scheduler, to share the large quadratic steps. A given
         ``memory`` then also holds for each worker.

@@ -13,8 +13,9 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from lowdim.arrays import Array, Floats, Indices
+from lowdim.arrays import Block, Floats, Indices
 from lowdim.config import memory_budget
+from lowdim.distances.on_device import device_tile, is_view
 from lowdim.distances.pairs import ALL, CompleteDistances, TableDistances, is_run
 from lowdim.kernels import device
 from lowdim.runners import current_runner, spans
@@ -45,11 +46,17 @@ class RowSource(Protocol):
     def unit(self) -> float:
         """The distance that an entry of 1 stands for."""
 
-    def block(self, rows: Indices, buffer: Array) -> Array:
+    def block(self, rows: Indices, buffer: Block) -> Block:
         """The rows as the columns of an n x len(rows) array, which may be built in ``buffer``.
 
         Its last axis is contiguous.
         """
+
+
+def rows_at_once(usual: int, n: int, entry_bytes: int) -> int:
+    """The ``usual`` number on the host. A card needs thousands, in whole warps, to be busy."""
+    rows = min(device().block_entries(usual * n, entry_bytes) // n, max(n, usual))
+    return rows - rows % 32 if 32 < rows < n else max(rows, 1)
 
 
 @dataclass(frozen=True)
@@ -66,20 +73,18 @@ class DistanceRows:
     @property
     def block_rows(self) -> int:
         # A view of a table is a band of its columns, which is read fastest when it is wide.
-        return 512 if self._is_view else 64
+        return 512 if is_view(self.distances) else rows_at_once(64, self.n, 8)
 
     @property
     def block_bytes(self) -> int:
-        return 0 if self._is_view else 8 * self.n * self.block_rows
+        return 0 if is_view(self.distances) else 8 * self.n * self.block_rows
 
-    @property
-    def _is_view(self) -> bool:
-        return isinstance(self.distances, TableDistances) and len(self.distances.table) == self.n
-
-    def block(self, rows: Indices, buffer: Array) -> Array:
-        if isinstance(self.distances, TableDistances) and not (self._is_view and is_run(rows)):
-            return np.ascontiguousarray(self.distances.tile(rows, ALL).T)
-        return self.distances.tile(ALL, rows)
+    def block(self, rows: Indices, buffer: Block) -> Block:
+        if isinstance(self.distances, TableDistances) and not (
+            is_view(self.distances) and is_run(rows)
+        ):
+            return device().contiguous(device_tile(self.distances, rows, ALL).T)
+        return device_tile(self.distances, ALL, rows)
 
 
 class RowBlocks:
@@ -92,10 +97,13 @@ class RowBlocks:
         self.rows = np.arange(source.n) if rows is None else rows
         budget = memory_budget(8 * source.n**2) if budget is None else budget
         self._sample_budget = min(budget // 4, self._sample_size() * source.n * 8)
+        block_bytes = source.block_bytes
+        if not device().IS_HOST and len(self.rows) < source.block_rows:
+            block_bytes = block_bytes // source.block_rows * len(self.rows)
         self._blocks = current_runner().blocks(
             source.block,
             [self.rows[span] for span in spans(len(self.rows), source.block_rows)],
-            source.block_bytes,
+            block_bytes,
             budget - (self._sample_budget if rows is None else 0),
             group=max(_ENTRIES_PER_TASK // (source.n * source.block_rows), 1),
             entries=len(self.rows) * source.n,
@@ -111,7 +119,7 @@ class RowBlocks:
 
     def squared_product(self, vectors: Floats) -> Floats:
         """The rows, squared entry by entry, times ``vectors``."""
-        scaled = np.ascontiguousarray(vectors * self.source.unit**2)
+        scaled = device().contiguous(vectors * self.source.unit**2)
         # One layout, however the parts arrive, as BLAS rounds differently for each.
         product = np.empty((len(self.rows), vectors.shape[1]), order="F")
         return np.concatenate(list(self.spread(_squared_product, scaled)), out=product)
@@ -128,5 +136,5 @@ class RowBlocks:
         return min(len(self.rows), 64 * int(np.clip(len(self.rows) // 2500, 1, 8)) + 64)
 
 
-def _squared_product(block: Array, rows: Indices, vectors: Floats) -> Floats:
+def _squared_product(block: Block, rows: Indices, vectors: Block) -> Floats:
     return device().squared_product(block, vectors)

@@ -14,12 +14,12 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import manhattan_distances, nan_euclidean_distances
 
-from lowdim.arrays import Array, Floats, Points
+from lowdim.arrays import Block, Floats, Points
 from lowdim.config import check_fits
 from lowdim.distances.containers import check_points
 from lowdim.distances.views import PointView, bands, in_bands
 from lowdim.errors import InputError, check_positive
-from lowdim.kernels import Rule, device
+from lowdim.kernels import Device, Rule, host
 
 _ALIASES = {
     "l1": "cityblock",
@@ -41,7 +41,7 @@ _EUCLIDEAN: dict[object, tuple[_Conversion, _Conversion]] = {
     "euclidean": _ROOT,
     "seuclidean": _ROOT,
     "mahalanobis": _ROOT,
-    "sqeuclidean": (np.asarray, np.asarray),
+    "sqeuclidean": (lambda squares: squares, np.asarray),
     "cosine": _HALF,
     "correlation": _HALF,
     "spearman": _HALF,
@@ -103,7 +103,7 @@ class Metric:
     def _plain_name(self) -> str:
         return self.name if isinstance(self.name, str) and not self.params else ""
 
-    def from_squares(self, squares: Array) -> Floats:
+    def from_squares(self, squares: Block) -> Block:
         return _EUCLIDEAN[self.name][0](squares)
 
     def to_squares(self, distance: Any) -> Any:
@@ -122,7 +122,7 @@ class Metric:
         if self.origin is not None:
             points = _shifted(points, self.origin)
         if self.scaling is not None and self.scaling.ndim == 2:
-            points = device().distance_tile(Rule.PRODUCT, points, self.scaling)
+            points = host().distance_tile(Rule.PRODUCT, points, self.scaling)
         elif self.scaling is not None:
             points = _scaled(points, self.scaling)
         if self.scaling is not None:
@@ -147,9 +147,13 @@ class Metric:
             self.prepare(points[rows], rows.start)
         return points.then(self.prepare)
 
-    def tile(self, left: Points, right: Points) -> Floats:
-        """Distances between all pairs of prepared points."""
-        name = self._plain_name
+    def has_kernel(self, points: Points) -> bool:
+        """Whether any device can compute `tile` for such points."""
+        return not sparse.issparse(points) and (self.is_euclidean or self._plain_name in _RULES)
+
+    def tile(self, left: Points, right: Points, on: Device | None = None) -> Block:
+        """Distances between all pairs of prepared points, by default on the host."""
+        name, on = self._plain_name, on or host()
         if sparse.issparse(left):
             if self.is_euclidean:
                 return self.from_squares(_sparse_squares(left, right))
@@ -160,9 +164,9 @@ class Metric:
                 left, right = left[:, used], right[:, used]
             left, right = left.toarray(), right.toarray()
         if self.is_euclidean:
-            return self.from_squares(device().distance_tile(Rule.SQUARES, left, right))
+            return self.from_squares(on.distance_tile(Rule.SQUARES, left, right))
         if name in _RULES:
-            return device().distance_tile(_RULES[name], left, right)
+            return on.distance_tile(_RULES[name], left, right)
         if name == "nan_euclidean":
             return nan_euclidean_distances(left, right)
         return cdist(left, right, self.name, **self.params)

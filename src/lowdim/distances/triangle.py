@@ -7,19 +7,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from lowdim.arrays import Array
+from lowdim.arrays import Block
 from lowdim.config import memory_budget
-from lowdim.distances.pairs import CompleteDistances, PointDistances, TableDistances
+from lowdim.distances.on_device import device_tile, is_view
+from lowdim.distances.pairs import CompleteDistances, PointDistances
+from lowdim.kernels import Device, device
 from lowdim.runners import Blocks, current_runner
 
 _PAIRS_PER_BAND = 2**18
 _MANY_FEATURES = 24
 
 
-def bands(n: int) -> list[slice]:
+def bands(n: int, on: Device) -> list[slice]:
     """The band ``rows`` holds the columns up to ``rows.stop``."""
     # Each band returns a gradient for every column, so it needs many rows to be worth that.
-    count = math.ceil(n * n / 2 / max(_PAIRS_PER_BAND, 100 * n))
+    count = math.ceil(n * n / 2 / on.block_entries(max(_PAIRS_PER_BAND, 100 * n), 16))
     edges = [0.0]
     for band in range(count):
         # A few bands get equal numbers of pairs, to finish together; many, of entries to store.
@@ -31,8 +33,8 @@ def bands(n: int) -> list[slice]:
 
 def exact_triangle(distances: CompleteDistances) -> Blocks:
     """On this machine, as it serves only small fits and those that sort all pairs."""
-    is_view = isinstance(distances, TableDistances) and len(distances.table) == distances.shape[0]
-    return _blocks(partial(_exact_band, distances), distances.shape[0], 0 if is_view else 8, 0)
+    entry_bytes = 0 if is_view(distances) else 8
+    return _blocks(partial(_exact_band, distances), distances.shape[0], entry_bytes, 0)
 
 
 def rounded_triangle(distances: CompleteDistances, unit: float) -> Blocks:
@@ -42,16 +44,16 @@ def rounded_triangle(distances: CompleteDistances, unit: float) -> Blocks:
 
 
 def _blocks(
-    make: Callable[[slice, Array], Array], n: int, entry_bytes: int, entries: int
+    make: Callable[[slice, Block], Block], n: int, entry_bytes: int, entries: int
 ) -> Blocks:
-    parts = bands(n)
+    parts = bands(n, device())
     largest = max((rows.stop - rows.start) * rows.stop for rows in parts)
     budget = memory_budget(8 * n * n)
     return current_runner().blocks(make, parts, entry_bytes * largest, budget, entries=entries)
 
 
-def _exact_band(distances: CompleteDistances, rows: slice, buffer: Array) -> Array:
-    return distances.tile(rows, slice(0, rows.stop))
+def _exact_band(distances: CompleteDistances, rows: slice, buffer: Block) -> Block:
+    return device_tile(distances, rows, slice(0, rows.stop))
 
 
 class _RoundedBands:
@@ -61,16 +63,19 @@ class _RoundedBands:
             points, self._metric = distances.left, distances.metric
             # With many features, products are as good as float32 and several times faster.
             if isinstance(points, np.ndarray) and points.shape[1] >= _MANY_FEATURES:
-                self._centered = points - np.median(points[:: len(points) // 64], axis=0)
-                self._norms = np.einsum("ij,ij->i", self._centered, self._centered)
+                centered = points - np.median(points[:: len(points) // 64], axis=0)
+                self._centered = device().hold(centered)
+                self._norms = device().to_device(np.einsum("ij,ij->i", centered, centered))
 
-    def band(self, rows: slice, buffer: Array) -> Array:
+    def band(self, rows: slice, buffer: Block) -> Block:
         if self._centered is None:
             exact = _exact_band(self._distances, rows, buffer)
         else:
-            squares = (-2 * self._centered[rows]) @ self._centered[: rows.stop].T
+            squares = device().inner_products(
+                -2 * self._centered[rows], self._centered[: rows.stop]
+            )
             squares += self._norms[rows, None]
             squares += self._norms[: rows.stop]
             exact = self._metric.from_squares(np.maximum(squares, 0, out=squares))
         rounded = buffer.view(np.float32)[: exact.size].reshape(exact.shape)
-        return np.multiply(exact, np.float64(1 / self._unit), out=rounded, casting="same_kind")
+        return np.multiply(exact, np.float64(1 / self._unit), out=rounded)

@@ -17,7 +17,7 @@ from lowdim.graph.hierarchy import build_hierarchy, sketch_of
 from lowdim.graph.neighborhoods import ranks, undirected
 from lowdim.graph.pieces import piece_labels
 from lowdim.graph.search import Pairs
-from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
+from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, host
 from lowdim.kernels.cpu.edges import renumbered
 from lowdim.runners import current_runner
 
@@ -80,7 +80,7 @@ class _NestedGraphs:
     def _sampled(self, k: int) -> Floats:
         graph, sources = self._at(k), self._targets[: BATCH_BYTES // 8]
         flat = Hierarchy.flat(graph.indptr, graph.indices, graph.data)._replace(tours=self._tours)
-        return device().shortest_paths(flat, Seeds.at(sources))[self._targets]
+        return host().shortest_paths(flat, Seeds.at(sources))[self._targets]
 
     def _at(self, k: int) -> Sparse:
         whole, kept = self._graph, np.flatnonzero(self._first_k <= k)

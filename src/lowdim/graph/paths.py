@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from lowdim.arrays import Array, Floats, Indices, Sparse
+from lowdim.arrays import Array, Block, Floats, Indices, Sparse
 from lowdim.config import check_fits
-from lowdim.distances.blocks import DistanceRows, RowSource
+from lowdim.distances.blocks import DistanceRows, RowSource, rows_at_once
 from lowdim.distances.pairs import TableDistances, is_run
 from lowdim.errors import check_choice
 from lowdim.graph.hierarchy import build_hierarchy, locality_order, sketch_of
-from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
+from lowdim.kernels import Hierarchy, Seeds, device
 from lowdim.kernels.cpu.edges import renumbered
 from lowdim.kernels.cpu.paths import floyd_warshall_steps
 from lowdim.kernels.layouts import UNREACHED
@@ -80,13 +80,13 @@ class _SweptRows:
 
     @property
     def block_rows(self) -> int:
-        return self.hierarchy.batch_size
+        return rows_at_once(self.hierarchy.batch_size, self.n, self.hierarchy.lengths.itemsize)
 
     @property
     def block_bytes(self) -> int:
-        return self.n * BATCH_BYTES
+        return self.n * self.block_rows * self.hierarchy.lengths.itemsize
 
-    def block(self, rows: Indices, buffer: Array) -> Array:
+    def block(self, rows: Indices, buffer: Block) -> Block:
         return device().shortest_paths(self.hierarchy, Seeds.at(rows), buffer)
 
 

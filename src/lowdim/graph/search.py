@@ -5,19 +5,22 @@ candidates than are wanted, with a floor under the distance of every other point
 are ranked in float64. A row whose floor does not prove that ranking complete is searched again.
 """
 
+import copy
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from lowdim.arrays import Array, Floats, Indices
+from lowdim.arrays import Array, Block, Floats, Indices
 from lowdim.config import check_fits
+from lowdim.distances.on_device import device_tile, has_kernel
 from lowdim.distances.pairs import ALL, CompleteDistances, PointDistances
-from lowdim.kernels import device
+from lowdim.kernels import Device, device, host
 from lowdim.kernels.cpu.distances import paired_squares
 from lowdim.kernels.cpu.selection import empty_lists, merge
-from lowdim.runners import current_runner, spans, wide_spans
+from lowdim.runners import current_runner, group_for, spans, wide_spans
 
 _TILE = 1024
 _SLACK = 1e-12
@@ -162,10 +165,13 @@ class Products:
             (1 - rounding) * np.einsum("ij,ij->i", centered, centered) - 1e-30
         )
 
-    def tile(self, rows: slice, columns: slice, transposed: bool = False) -> Array:
+    def tile(
+        self, rows: slice, columns: slice, transposed: bool = False, on: Device | None = None
+    ) -> Block:
         left = self._left[rows] * np.float32(-2)
         left[:, -2], left[:, -1] = -2 * left[:, -1], -2 * left[:, -2]
-        return self._right[columns] @ left.T if transposed else left @ self._right[columns].T
+        sides = (self._right[columns], left) if transposed else (left, self._right[columns])
+        return (on or host()).inner_products(*sides)
 
     def bracket(self, distances: Floats) -> tuple[Floats, Floats]:
         """Entries of a tile below which a row's pair is surely nearer, and from which it is not."""
@@ -177,7 +183,10 @@ class Products:
         return np.where(is_clipped, -np.inf, surely), squares * (1 + 1e-6) + 1e-29
 
     def candidates(self, count: int) -> tuple[Indices, Floats]:
-        bounds, columns = _smallest_entries(self, count, _TILE)
+        held = copy.copy(self)
+        held._right = device().hold(self._right)
+        held._left = held._right if self.symmetric else device().hold(self._left)
+        bounds, columns = _smallest_entries(held, count, _TILE)
         squares = np.maximum(bounds[:, -1], 0) * self._scale**2
         return columns, self.distances.metric.from_squares(squares)
 
@@ -241,6 +250,7 @@ def _smallest_entries(
     """Visit each tile once; one of a symmetric matrix serves both its rows and its columns."""
     n_rows, n_columns = matrix.shape
     values, indices = empty_lists(np.full(n_rows, np.inf), count)
+    size = math.isqrt(_searcher(matrix).block_entries(size * size, 32))
     width = size if matrix.symmetric else size * size // min(n_rows, size)
     squares = _pairs_of(wide_spans(n_rows, size), wide_spans(n_columns, width), matrix.symmetric)
 
@@ -258,12 +268,24 @@ def _smallest_entries(
         entries=n_rows * n_columns,
         stage=_STAGE,
         total=len(squares),
+        group=group_for(_searcher(matrix)),
     )
     for (by_row, by_column), (rows, columns) in zip(found, squares, strict=True):
         merge(values[rows], indices[rows], *by_row, 0)
         if by_column:
             merge(values[columns], indices[columns], *by_column, 0)
     return values, indices
+
+
+def _searcher(matrix: CompleteDistances | Products) -> Device:
+    """The host searches what only it can compute, in less time than sending that would take."""
+    return device() if isinstance(matrix, Products) or has_kernel(matrix) else host()
+
+
+def _tile(matrix: CompleteDistances | Products, rows: slice, columns: slice) -> Block:
+    if isinstance(matrix, Products):
+        return matrix.tile(rows, columns, on=device())
+    return device_tile(matrix, rows, columns) if has_kernel(matrix) else matrix.tile(rows, columns)
 
 
 def _pairs_of(rows: list[slice], columns: list[slice], half: bool) -> list[tuple[slice, slice]]:
@@ -281,7 +303,7 @@ def _smallest_in_square(
 ) -> tuple[tuple[Floats, Indices], tuple[Floats, Indices] | None]:
     """The lists of its rows and, if they are other objects of the same set, of its columns."""
     rows, columns, row_bounds, column_bounds = item
-    is_diagonal = matrix.symmetric and rows == columns
+    on, is_diagonal = _searcher(matrix), matrix.symmetric and rows == columns
     by_row = empty_lists(row_bounds, count)
     by_column = by_row if is_diagonal else empty_lists(column_bounds, count)
     tiles = _pairs_of(spans(rows, tile_shape[0]), spans(columns, tile_shape[1]), is_diagonal)
@@ -289,9 +311,9 @@ def _smallest_in_square(
         own_rows = _part_of(by_row, rows, down)
         own_columns = _part_of(by_column, columns, across)
         mirrors = matrix.symmetric and down != across
-        tile = np.ascontiguousarray(matrix.tile(down, across))
+        tile = on.contiguous(_tile(matrix, down, across))
         bounds = own_columns[0][:, -1].copy() if mirrors else np.full(tile.shape[1], -np.inf)
-        in_rows, in_columns = device().smallest(tile, own_rows[0][:, -1].copy(), bounds, count)
+        in_rows, in_columns = on.smallest(tile, own_rows[0][:, -1].copy(), bounds, count)
         merge(*own_rows, *in_rows, across.start)
         if mirrors:
             merge(*own_columns, *in_columns, down.start)

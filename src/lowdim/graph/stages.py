@@ -8,10 +8,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from lowdim.arrays import Array, Floats, Indices, Sparse
+from lowdim.arrays import Block, Floats, Indices, Sparse
 from lowdim.config import check_fits
 from lowdim.distances.blocks import RowBlocks, RowSource
 from lowdim.distances.inputs import checked_graph, dataset, shortest_edges
+from lowdim.distances.on_device import entries_at
 from lowdim.errors import InputError
 from lowdim.graph.building import choose_neighbors, over_rows
 from lowdim.graph.neighborhoods import undirected
@@ -141,8 +142,8 @@ class Atlas:
         return result
 
 
-def _as_rows(block: Array, rows: Indices, order: Indices) -> Floats:
-    return np.ascontiguousarray(block[order].T)
+def _as_rows(block: Block, rows: Indices, order: Indices) -> Floats:
+    return np.ascontiguousarray(entries_at(block, order).T)
 
 
 def symmetric(graph: Any) -> Sparse:

@@ -1,10 +1,12 @@
-"""Devices: what computes a block of rows. Nothing outside this package imports Numba."""
+"""Devices: what computes a block of rows. Nothing outside this package imports Numba or CuPy."""
 
+from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import Protocol
 
-from lowdim.arrays import Array, Floats, Indices
+from lowdim.arrays import Array, Block, Floats, Indices
 from lowdim.config import get_config
+from lowdim.kernels.cuda_requirements import require_cuda
 from lowdim.kernels.layouts import BATCH_BYTES, Band, Hierarchy, Loss, Rule, Seeds, aligned_zeros
 
 __all__ = [
@@ -17,26 +19,31 @@ __all__ = [
     "Seeds",
     "aligned_zeros",
     "device",
+    "host",
 ]
 
 
 class Device(Protocol):
     """The quadratic work. A device is a module with these functions; `cpu` documents each."""
 
-    def distance_tile(self, rule: Rule, left: Floats, right: Floats) -> Floats: ...
+    IS_HOST: bool
+
+    def distance_tile(self, rule: Rule, left: Block, right: Block) -> Block: ...
+
+    def inner_products(self, left: Block, right: Block) -> Block: ...
 
     def smallest(
-        self, tile: Array, row_bounds: Floats, column_bounds: Floats, count: int
+        self, tile: Block, row_bounds: Floats, column_bounds: Floats, count: int
     ) -> tuple[tuple[Floats, Indices], tuple[Floats, Indices]]: ...
 
     def shortest_paths(
-        self, graph: Hierarchy, seeds: Seeds, buffer: Array | None = None
-    ) -> Array: ...
+        self, graph: Hierarchy, seeds: Seeds, buffer: Block | None = None
+    ) -> Block: ...
 
-    def squared_product(self, block: Array, vectors: Floats) -> Floats: ...
+    def squared_product(self, block: Block, vectors: Block) -> Floats: ...
 
     def distance_moments(
-        self, block: Array, counts: Floats, row_points: Floats, points: Floats
+        self, block: Block, counts: Floats, row_points: Floats, points: Floats
     ) -> Floats: ...
 
     def stress_rows(
@@ -47,7 +54,32 @@ class Device(Protocol):
         self, band: Band, row_map: Floats, column_map: Floats, loss: Loss, p: float
     ) -> tuple[Floats, Floats]: ...
 
+    def to_device(self, array: Array) -> Block: ...
+
+    def contiguous(self, array: Block) -> Block: ...
+
+    def to_host(self, block: Block) -> Array: ...
+
+    def hold(self, array: Array) -> Block: ...
+
+    def block_entries(self, usual: int, entry_bytes: int) -> int: ...
+
+    def room(self, budget: int) -> int: ...
+
+    def buffers(self, count: int, size: int) -> Block: ...
+
+    def stored(self, block: Block, buffer: Block) -> Block: ...
+
+    def working(self) -> AbstractContextManager[None]: ...
+
 
 def device() -> Device:
     """The device chosen in the settings, imported on first use."""
-    return import_module(f"lowdim.kernels.{get_config().device}")
+    if (name := get_config().device) == "cuda":
+        require_cuda()
+    return import_module(f"lowdim.kernels.{name}")
+
+
+def host() -> Device:
+    """The CPU, for work that is too small for a card or whose large result the host needs."""
+    return import_module("lowdim.kernels.cpu")

@@ -18,6 +18,7 @@ from lowdim.distances.pairs import CompleteDistances, PointDistances, TableDista
 from lowdim.distances.triangle import bands
 from lowdim.errors import InputError, check_count
 from lowdim.graph.search import nearest
+from lowdim.kernels import host
 from lowdim.runners import current_runner, running
 
 _PARAMETERS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "V"}
@@ -28,7 +29,7 @@ def pdist(X: Any, distance: Any = "euclidean", parameter: Any = None) -> Floats:
     with running():
         distances = _distances(X, X, distance, parameter, scales_from=X)
         n = distances.shape[0]
-        parts = [slice(n - rows.stop, n - rows.start) for rows in reversed(bands(n))]
+        parts = [slice(n - rows.stop, n - rows.start) for rows in reversed(bands(n, host()))]
         return np.concatenate(list(current_runner().map(_above_diagonal, parts, distances)))
 
 

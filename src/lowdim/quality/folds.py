@@ -14,7 +14,7 @@ from lowdim.arrays import Array, Floats, Indices
 from lowdim.graph import default_k
 from lowdim.graph.neighborhoods import mean_distances, ranks, undirected
 from lowdim.graph.search import Pairs
-from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, device
+from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, host
 from lowdim.quality.methods import Method
 from lowdim.quality.spaces import sample_rows
 
@@ -114,7 +114,7 @@ def _geodesics(pairs: Pairs, n: int, sources: Indices) -> Floats:
     order = reverse_cuthill_mckee(graph, symmetric_mode=True)  # sweeps then settle far sooner
     graph, places = graph[order][:, order], np.argsort(order)
     flat = Hierarchy.flat(graph.indptr, graph.indices, graph.data)
-    lengths = device().shortest_paths(flat, Seeds.at(places[sources]))[places]
+    lengths = host().shortest_paths(flat, Seeds.at(places[sources]))[places]
     return np.where(lengths < np.inf, lengths, np.nan)
 
 

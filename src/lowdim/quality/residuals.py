@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lowdim.arrays import Array, Floats, Indices
+from lowdim.arrays import Block, Floats, Indices
 from lowdim.distances.blocks import SMALL, RowBlocks
 from lowdim.kernels import device
 
@@ -20,7 +20,7 @@ def pair_moments(matrix: RowBlocks, coordinates: Floats, counts: Floats) -> Floa
     return np.column_stack([n_pairs, sums * [unit, unit**2, 1, 1, unit]]) * counts.sum() / sampled
 
 
-def _moments(block: Array, rows: Indices, coordinates: Floats, counts: Floats) -> Floats:
+def _moments(block: Block, rows: Indices, coordinates: Floats, counts: Floats) -> Floats:
     return device().distance_moments(block, counts, coordinates[rows], coordinates) @ counts[rows]
 
 
@@ -48,11 +48,14 @@ def strain_norm(matrix: RowBlocks, coordinates: Floats, counts: Floats) -> float
 
 
 def _strain(
-    block: Array, rows: Indices, coordinates: Floats, means: Floats, counts: Floats, unit: float
+    block: Block, rows: Indices, coordinates: Floats, means: Floats, counts: Floats, unit: float
 ) -> float:
-    scale = np.average(means, weights=counts) or 1.0
-    centered = (
-        (block * unit) ** 2 - means[:, None] - means[rows] + np.average(means, weights=counts)
+    on, mean = device(), float(np.average(means, weights=counts))
+    residuals = (on.to_device(block) * unit) ** 2
+    residuals -= on.to_device(means[:, None] - mean)
+    residuals -= on.to_device(means[rows])
+    residuals += on.inner_products(2 * coordinates, coordinates[rows])
+    residuals /= (scale := mean or 1.0)
+    return float(
+        scale / 2 * np.sqrt(counts[rows] @ on.squared_product(residuals, counts[:, None])[:, 0])
     )
-    residuals = (0.5 * centered + coordinates @ coordinates[rows].T) / scale
-    return float(scale * np.sqrt(counts @ residuals**2 @ counts[rows]))

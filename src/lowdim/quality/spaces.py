@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim.arrays import Floats, Indices, Sparse
+from lowdim.config import config_context
 from lowdim.distances.containers import as_numbers, check_points
 from lowdim.distances.inputs import dataset
 from lowdim.distances.metrics import dense, fit_metric
@@ -52,7 +53,8 @@ class Geodesics:
     def tile(self, rows: Selection, columns: Selection) -> Floats:
         sources, targets = self.rows[rows], self.columns[columns]
         parts = spans(len(sources), max(2**22 // self.n_vertices, 32))
-        bands = [self.atlas.rows(sources[part], "").take(targets, axis=1) for part in parts]
+        with config_context(device="cpu"):  # too few sources at a time to fill a card
+            bands = [self.atlas.rows(sources[part], "").take(targets, axis=1) for part in parts]
         return np.concatenate(bands)
 
     def take(self, rows: Selection, columns: Selection) -> "Geodesics":

@@ -14,10 +14,11 @@ from typing import Any, Protocol, TypeVar
 
 from lowdim.config import Progress, get_config, thread_count
 from lowdim.errors import optional_module
+from lowdim.kernels import device
 from lowdim.runners.blas import single_threaded_blas
 from lowdim.runners.folding import fold
 from lowdim.runners.progress import reporting
-from lowdim.runners.threads import ACTIVE, ThreadRunner
+from lowdim.runners.threads import ACTIVE, ThreadRunner, group_for
 
 __all__ = [
     "Blocks",
@@ -25,6 +26,7 @@ __all__ = [
     "connected",
     "current_runner",
     "fold",
+    "group_for",
     "running",
     "spans",
     "wide_spans",
@@ -112,6 +114,7 @@ def running(n_jobs: int | None = None) -> Iterator[None]:
         yield
         return
     with (
+        device().working(),
         single_threaded_blas(),
         reporting(get_config().progress) as report,
         connected(get_config().client) as client,

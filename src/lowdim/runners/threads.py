@@ -4,6 +4,7 @@ A pool kept between fits would hang in a forked child, and Numba's own threads a
 enter from two threads at once.
 """
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,17 +13,20 @@ from itertools import islice
 from operator import length_hint
 from typing import Any, Self, TypeVar
 
-import numpy as np
-
-from lowdim.arrays import Array
+from lowdim.arrays import Block
 from lowdim.config import Progress
-from lowdim.kernels import aligned_zeros
+from lowdim.kernels import Device, device
 from lowdim.runners.blas import limit_this_thread
 from lowdim.runners.folding import fold
 
 Result = TypeVar("Result")
 
 ACTIVE: ContextVar["ThreadRunner"] = ContextVar("lowdim_runner")
+
+
+def group_for(on: Device, group: int = 1) -> int:
+    """A card's tasks are one group, done in turn: each fills it, and takes much of its memory."""
+    return group if on.IS_HOST else sys.maxsize
 
 
 class ThreadRunner:
@@ -107,11 +111,11 @@ class ThreadRunner:
         group: int = 1,
         entries: int = 0,
     ) -> "LocalBlocks":
-        n_kept = 0
+        on, n_kept = device(), 0
         if block_bytes:  # a third is for the rest of the fit, and each thread has a block in hand
-            n_kept = min(max(budget * 2 // 3 // block_bytes - self._n_threads, 0), len(parts))
-        # One allocation for all, so that it can get huge pages.
-        return LocalBlocks(self, make, parts, aligned_zeros(n_kept, block_bytes, np.uint8), group)
+            in_hand = self._n_threads if on.IS_HOST else 1
+            n_kept = min(max(on.room(budget) * 2 // 3 // block_bytes - in_hand, 0), len(parts))
+        return LocalBlocks(self, make, parts, on.buffers(n_kept, block_bytes), group_for(on, group))
 
 
 class LocalBlocks:
@@ -122,13 +126,13 @@ class LocalBlocks:
         runner: ThreadRunner,
         make: Callable[[Any, Any], Any],
         parts: Sequence[Any],
-        buffers: Array,
+        buffers: Block,
         group: int,
     ) -> None:
         self._runner, self._make, self._parts, self._group = runner, make, parts, group
         self._buffers = buffers
         self._kept: list[Any] = [None] * len(buffers)
-        self._spare: list[Array] = []
+        self._spare: list[Block] = []
 
     def map(self, task: Callable[..., Result], *shared: Any, stage: str) -> Iterator[Result]:
         numbers = range(len(self._parts))
@@ -152,12 +156,13 @@ class LocalBlocks:
         part = self._parts[number]
         if number < len(self._kept):
             if self._kept[number] is None:
-                self._kept[number] = self._make(part, self._buffers[number])
+                buffer = self._buffers[number]
+                self._kept[number] = device().stored(self._make(part, buffer), buffer)
             return task(self._kept[number], part, *shared)
         try:
             buffer = self._spare.pop()
         except IndexError:
-            [buffer] = aligned_zeros(1, self._buffers.shape[1], np.uint8)
+            [buffer] = device().buffers(1, self._buffers.shape[1])
         result = task(self._make(part, buffer), part, *shared)
         self._spare.append(buffer)
         return result

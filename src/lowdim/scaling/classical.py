@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from lowdim.arrays import Array, Floats, Indices, Points
+from lowdim.arrays import Array, Block, Floats, Indices, Points
 from lowdim.distances.blocks import SMALL, DistanceRows, RowBlocks
+from lowdim.distances.on_device import entries_at
 from lowdim.distances.pairs import ALL, CompleteDistances, is_euclidean
 from lowdim.eigen import block_size, largest
 from lowdim.kernels import device
@@ -31,7 +32,7 @@ class ClassicalMap:
     mean_squares: Floats
     """Each point's mean squared distance to all rows."""
 
-    def place(self, block: Array) -> Floats:
+    def place(self, block: Block) -> Floats:
         """Coordinates of new points, given their distances as the columns of ``block``."""
         return (
             device().squared_product(block, self.projection) - self.mean_squares @ self.projection
@@ -96,7 +97,9 @@ def place_new(fitted: ClassicalMap, distances: CompleteDistances, counts: Floats
 
 def place_rows(place: Callable[[Array], Floats], distances: CompleteDistances) -> Floats:
     """Apply ``place`` to the distances of a few new objects at a time, as a block's columns."""
-    parts = spans(distances.shape[0], 32 * max(4096 // distances.shape[1], 1))
+    # Every thread sends its own parts to a card, so these are far smaller than its blocks.
+    entries = device().block_entries(2**17, 2048)
+    parts = spans(distances.shape[0], 32 * max(entries // 32 // distances.shape[1], 1))
     placed = current_runner().map(_place_part, parts, place, distances, stage="Placing points")
     return np.concatenate(list(placed))
 
@@ -158,12 +161,13 @@ def _landmark_axes(matrix: RowBlocks, width: int) -> Floats:
     return start
 
 
-def _entries_at(block: Array, rows: Indices, columns: Indices) -> Array:
-    return block[columns]
+def _entries_at(block: Block, rows: Indices, columns: Indices) -> Array:
+    return entries_at(block, columns)
 
 
-def _extended(block: Array, rows: Indices, sampled: Indices, vectors: Floats) -> Floats:
-    return np.square(block, dtype=np.float64) @ vectors[np.searchsorted(sampled, rows)]
+def _extended(block: Block, rows: Indices, sampled: Indices, vectors: Floats) -> Floats:
+    squares, own = np.square(block, dtype=np.float64), vectors[np.searchsorted(sampled, rows)]
+    return device().to_host(device().inner_products(squares, own.T))
 
 
 def double_centered(squares: Floats) -> Floats:

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowdim.arrays import Array, Floats, Indices
+from lowdim.arrays import Array, Block, Floats, Indices
 from lowdim.config import check_fits
-from lowdim.distances.blocks import SMALL, DistanceRows, RowBlocks, RowSource
+from lowdim.distances.blocks import SMALL, DistanceRows, RowBlocks, RowSource, rows_at_once
 from lowdim.distances.metrics import Metric
+from lowdim.distances.on_device import entries_at
 from lowdim.distances.pairs import ALL, PointDistances, Selection, TableDistances
 from lowdim.graph.paths import Piece
 from lowdim.graph.search import Pairs
 from lowdim.kernels import Seeds, device
 from lowdim.kernels.cpu.paths import through_links
-from lowdim.runners import current_runner, spans
+from lowdim.runners import current_runner, group_for, spans
 from lowdim.scaling.classical import ClassicalMap, classical_scaling, place_rows
 from lowdim.scaling.landmarks import Landmarks, choose_landmarks, extend
 from lowdim.scaling.least_stress import least_stress
@@ -53,24 +54,25 @@ class GeodesicMap:
         return rows, self.landmarks.apply(placed) if self.landmarks else placed
 
     def _searched_from(self, links: Pairs) -> Floats:
-        size = self.piece.hierarchy.batch_size
+        n = len(self.piece.vertices)
+        size = rows_at_once(self.piece.hierarchy.batch_size, n, 32)  # placing makes a few copies
         ends = np.searchsorted(links.rows, range(size, links.rows[-1] + 1, size))
         batches = [
             Seeds(links.rows[part] % size, links.columns[part], links.distances[part])
             for part in np.split(np.arange(len(links.rows)), ends)
         ]
-        group = max(2**14 // len(self.piece.vertices), 1)
+        group = group_for(device(), max(2**14 // n, 1))
         placed = current_runner().map(_place, batches, self, stage="Placing points", group=group)
         return np.concatenate(list(placed))
 
 
 def _place(seeds: Seeds, onto: GeodesicMap) -> Floats:
     block = device().shortest_paths(onto.piece.hierarchy, seeds)
-    return onto.fitted.place(block[onto.landmarks.points] if onto.landmarks else block)
+    return onto.fitted.place(entries_at(block, onto.landmarks.points) if onto.landmarks else block)
 
 
-def _through_links(block: Array, rows: Indices, starts: Indices, links: Pairs) -> Floats:
-    return through_links(block, starts, links.columns, links.distances)
+def _through_links(block: Block, rows: Indices, starts: Indices, links: Pairs) -> Floats:
+    return through_links(device().to_host(block), starts, links.columns, links.distances)
 
 
 def map_geodesics(
@@ -131,8 +133,8 @@ def _table(matrix: RowBlocks, points: Selection) -> TableDistances:
     return TableDistances.whole(table, symmetric=False)
 
 
-def _entries_at(block: Array, rows: Indices, points: Selection) -> Array:
-    return block[points].copy()  # the block's buffer may be used again
+def _entries_at(block: Block, rows: Indices, points: Selection) -> Array:
+    return entries_at(block, points).copy()  # the block's buffer may be used again
 
 
 def _fitted_to_ranks(matrix: RowBlocks, counts: Floats, n_components: int) -> StressMap:

@@ -8,10 +8,11 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse.csgraph import connected_components
 
-from lowdim.arrays import Array, Floats, Indices, Sparse
+from lowdim.arrays import Array, Block, Floats, Indices, Sparse
 from lowdim.config import check_fits
 from lowdim.distances.pairs import ALL
 from lowdim.errors import InputError, warn
+from lowdim.kernels import device
 from lowdim.kernels.layouts import SAMMON_ZERO
 from lowdim.scaling.optimize import Descent, Objective, majorize, quasi_newton
 from lowdim.scaling.restarts import Best, best_descent
@@ -87,8 +88,8 @@ def _check_groups(stress: Stress, labels: Array) -> None:
             return
 
 
-def _zeros(band: Array, rows: slice, zero: float, weights: Floats | None) -> Indices:
-    row, column = np.divmod(np.flatnonzero(band <= zero), band.shape[1])
+def _zeros(band: Block, rows: slice, zero: float, weights: Floats | None) -> Indices:
+    row, column = np.divmod(np.flatnonzero(device().to_host(band <= zero)), band.shape[1])
     pairs = np.stack([row + rows.start, column])[:, row + rows.start > column]
     return pairs if weights is None else pairs[:, weights[tuple(pairs)] > 0]
 

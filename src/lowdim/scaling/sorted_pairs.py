@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from lowdim.arrays import Array, Floats
+from lowdim.arrays import Array, Block, Floats
 from lowdim.config import check_fits
+from lowdim.kernels import device
 from lowdim.runners import Blocks
 
 _CHUNK = 2**17
@@ -50,8 +51,9 @@ def sorted_pairs(triangle: Blocks, counts: Floats, pair_weights: Floats | None) 
 
 
 def _known_pairs(
-    band: Array, rows: slice, counts: Floats, pair_weights: Floats | None
+    block: Block, rows: slice, counts: Floats, pair_weights: Floats | None
 ) -> tuple[Floats, Array]:
+    band = device().to_host(block)
     known = np.tri(len(band), rows.stop, rows.start - 1, np.bool_) & ~np.isnan(band)
     if pair_weights is not None:
         known &= pair_weights[rows, : rows.stop] > 0

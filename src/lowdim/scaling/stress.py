@@ -15,13 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lowdim.arrays import Array, Floats, Indices
+from lowdim.arrays import Block, Floats, Indices
 from lowdim.distances.blocks import SMALL
 from lowdim.distances.pairs import ALL, CompleteDistances
 from lowdim.distances.triangle import bands, exact_triangle, rounded_triangle
 from lowdim.errors import InputError, check_choice, check_positive
 from lowdim.kernels import Band, Loss, device
-from lowdim.runners import current_runner, fold
+from lowdim.runners import current_runner, fold, group_for
 from lowdim.scaling.disparities import Disparities
 from lowdim.scaling.optimize import Objective
 from lowdim.scaling.sorted_pairs import check_sortable, sorted_pairs
@@ -92,7 +92,8 @@ class Stress:
         criterion: Criterion,
     ) -> None:
         self.distances, self.counts, self.weights = distances, counts, weights
-        self.n, self.bands = len(counts), bands(len(counts))
+        self.n, self.bands = len(counts), bands(len(counts), device())
+        self._held_weights = None if weights is None else device().hold(weights)
         if criterion.scaling != "ratio":
             check_sortable(
                 self.n, "Use n_landmarks (--landmarks), or metric MDS with ratio scaling."
@@ -185,10 +186,12 @@ class Stress:
         return diagonals**2 @ weights
 
     def _over_bands(self, task: Any, maps: Floats, targets: Floats | None) -> tuple[Floats, Floats]:
-        shared = maps, self.counts, self.weights, self.criterion
+        shared = maps, self.counts, self._held_weights, self.criterion
         if targets is None:
             return self.triangle.fold(task, _added, self.scale, *shared, stage="")
-        return fold(_added, current_runner().map(_on_targets, self.bands, task, targets, *shared))
+        group = group_for(device())
+        swept = current_runner().map(_on_targets, self.bands, task, targets, *shared, group=group)
+        return fold(_added, swept)
 
 
 def _added(earlier: tuple[Floats, Floats], later: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
@@ -201,9 +204,7 @@ def _on_targets(rows: slice, task: Any, targets: Floats, *shared: Any) -> Any:
     return task(targets[:, rows, : rows.stop], rows, 1.0, *shared)
 
 
-def _band(
-    targets: Array, rows: slice, scale: float, counts: Floats, weights: Floats | None
-) -> Band:
+def _band(targets: Block, rows: slice, scale: float, counts: Floats, weights: Block | None) -> Band:
     return Band(
         targets if targets.ndim == 3 else targets[None],
         NO_WEIGHTS if weights is None else weights[rows, : rows.stop],
@@ -215,12 +216,12 @@ def _band(
 
 
 def _sweep(
-    targets: Array,
+    targets: Block,
     rows: slice,
     scale: float,
     maps: Floats,
     counts: Floats,
-    weights: Floats | None,
+    weights: Block | None,
     criterion: Criterion,
 ) -> tuple[Floats, Floats]:
     band = _band(targets, rows, scale, counts, weights)
@@ -232,12 +233,12 @@ def _sweep(
 
 
 def _survey(
-    targets: Array,
+    targets: Block,
     rows: slice,
     scale: float,
     points: Floats,
     counts: Floats,
-    weights: Floats | None,
+    weights: Block | None,
     criterion: Criterion,
 ) -> tuple[Floats, Floats]:
     band = _band(targets, rows, scale, counts, weights)

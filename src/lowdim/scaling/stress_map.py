@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowdim.arrays import Array, Floats, Indices
+from lowdim.arrays import Array, Block, Floats, Indices
 from lowdim.eigen import axis_signs
 from lowdim.errors import warn
 from lowdim.kernels import Band, device
@@ -32,22 +32,23 @@ class StressMap:
             self.curve(block.T) if self.curve else block.T, self.unit, order="C", dtype=np.float64
         )
 
-    def place(self, block: Array) -> Floats:
+    def place(self, block: Block) -> Floats:
         """Put each column of distances where its own loss against the fixed map is least."""
+        on = device()
+        block = on.to_host(block)
         points, targets = self.coordinates / self.unit, self.targets(block)
         if self.mean_squares is not None:
             return self.unit * self._triangulated(targets**2 - self.mean_squares)
         guesses = self._triangulated(targets**2 - (points**2).sum(axis=1))
         nearest, least = points[np.nanargmin(block, axis=0)], np.nanmin(targets, axis=1)
-        starts, targets = np.concatenate([guesses, nearest]), np.concatenate([targets, targets])
+        starts, held = np.concatenate([guesses, nearest]), on.to_device(targets)
         weight = self.counts.sum()
 
         def objective(new: Floats, which: Indices) -> tuple[Floats, Floats]:
-            band = Band(
-                targets[None, which], NO_WEIGHTS, 1.0, len(points), np.ones(len(new)), self.counts
-            )
+            own = held[on.to_device(which % len(targets))]
+            band = Band(own[None], NO_WEIGHTS, 1.0, len(points), np.ones(len(new)), self.counts)
             code, p = self.criterion.code, self.criterion.p
-            losses, pulls, _ = device().stress_rows(band, new[None], points[None], code, p)
+            losses, pulls, _ = on.stress_rows(band, new[None], points[None], code, p)
             return losses[0] / weight, pulls[0] / weight
 
         reached = quasi_newton(objective, starts, np.array(0.5), 200, 1e-12)

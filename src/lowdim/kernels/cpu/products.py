@@ -22,6 +22,11 @@ _DEPTH = 8
 """Points taken at a time: few enough that reading the next ones overlaps the arithmetic."""
 
 
+def inner_products(left: Array, right: Array) -> Array:
+    """Of all pairs of rows, in at least the precision that they have."""
+    return left @ right.T
+
+
 def squared_product(block: Array, vectors: Floats) -> Floats:
     """The block's rows, squared entry by entry, times ``vectors``; all in float64."""
     product = aligned_zeros(vectors.shape[1], in_lanes(block.shape[1]))
