@@ -20,6 +20,7 @@ from lowdim.distances.containers import check_points
 from lowdim.distances.views import PointView, bands, in_bands
 from lowdim.errors import InputError, check_positive
 from lowdim.kernels import Device, Rule, host
+from lowdim.kernels.cpu.sparse_distances import sparse_squares
 
 _ALIASES = {
     "l1": "cityblock",
@@ -156,7 +157,7 @@ class Metric:
         name, on = self._plain_name, on or host()
         if sparse.issparse(left):
             if self.is_euclidean:
-                return self.from_squares(_sparse_squares(left, right))
+                return self.from_squares(sparse_squares(left, right))
             if name == "cityblock":
                 return manhattan_distances(_narrow_indices(left), _narrow_indices(right))
             if name in _RULES and name != "hamming":  # columns of zeros add nothing to these
@@ -303,10 +304,3 @@ def _narrow_indices(points: Points) -> Points:
     """scikit-learn's sparse routines take only 32-bit indices."""
     parts = points.data, points.indices.astype(np.int32), points.indptr.astype(np.int32)
     return sparse.csr_array(parts, points.shape)
-
-
-def _sparse_squares(left: Points, right: Points) -> Floats:
-    squares = (left @ right.T).toarray()
-    squares *= -2
-    squares += (left * left).sum(axis=1)[:, None] + (right * right).sum(axis=1)
-    return np.maximum(squares, 0, out=squares)

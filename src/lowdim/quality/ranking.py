@@ -12,7 +12,7 @@ from scipy import sparse
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.distances.pairs import ALL, PointDistances
 from lowdim.graph.search import Products
-from lowdim.kernels.cpu.counting import count_below
+from lowdim.kernels.cpu.counting import count_below, count_missed
 from lowdim.quality.spaces import Space, over_bands
 from lowdim.runners import current_runner, spans, wide_spans
 
@@ -94,8 +94,5 @@ class _ProductRanking:
         lower = self._lower[:, rows]
         counts, others, owners = count_below(tile, lower, self._upper[:, rows])
         exact = self._products.measure(owners + rows.start, others + columns.start)
-        bounds = tile[others, owners]
-        for level, limits in enumerate(self._limits[rows].T):
-            missed = (exact < limits[owners]) & (bounds >= lower[level, owners])
-            counts[level] += np.bincount(owners[missed], minlength=tile.shape[1])
-        return counts
+        bounds, by_row = tile[others, owners], np.ascontiguousarray(lower.T)
+        return counts + count_missed(owners, bounds, by_row, exact, self._limits[rows]).T

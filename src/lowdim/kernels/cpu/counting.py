@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lowdim.arrays import Array, Indices
+from lowdim.arrays import Array, Floats, Indices
 from lowdim.kernels.cpu.compiling import kernel
 from lowdim.kernels.cpu.lanes import differs, less_bits, load, lowest_bit, minimum, store
 from lowdim.kernels.layouts import BATCH_BYTES
@@ -52,3 +52,18 @@ def _count(
                 places[found] = row * n_columns + column
                 found += 1
     return found
+
+
+@kernel
+def count_missed(
+    owners: Indices, bounds: Array, lower: Array, exact: Floats, limits: Floats
+) -> Indices:
+    """``[c, l]`` counts c's pairs that are below its limit l, though their bounds are not."""
+    counts = np.zeros(limits.shape, np.intp)
+    for pair in range(len(owners)):
+        owner, bound, distance = np.uintp(owners[pair]), bounds[pair], exact[pair]
+        for level in range(limits.shape[1]):
+            counts[owner, level] += (distance < limits[owner, level]) & (
+                bound >= lower[owner, level]
+            )
+    return counts
