@@ -11,15 +11,14 @@ import numpy as np
 from scipy.spatial import distance as scipy_distance
 
 from lowdim.arrays import Floats, Indices
+from lowdim.config import check_fits
 from lowdim.distances.containers import as_numbers, check_points
 from lowdim.distances.conversions import whole_matrix
 from lowdim.distances.metrics import Metric, dense, fit_metric
 from lowdim.distances.pairs import CompleteDistances, PointDistances, TableDistances
-from lowdim.distances.triangle import bands
 from lowdim.errors import InputError, check_count
 from lowdim.graph.search import nearest
-from lowdim.kernels import host
-from lowdim.runners import current_runner, running
+from lowdim.runners import current_runner, running, spans
 
 _PARAMETERS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "V"}
 
@@ -29,13 +28,19 @@ def pdist(X: Any, distance: Any = "euclidean", parameter: Any = None) -> Floats:
     with running():
         distances = _distances(X, X, distance, parameter, scales_from=X)
         n = distances.shape[0]
-        parts = [slice(n - rows.stop, n - rows.start) for rows in reversed(bands(n, host()))]
-        return np.concatenate(list(current_runner().map(_above_diagonal, parts, distances)))
+        size = n * (n - 1) // 2
+        check_fits(8 * size, "The vector of distances", "Use fewer rows.", budgeted=False)
+        vector, parts = np.empty(size), spans(n, max(2**17 // n, 32))
+        for _ in current_runner().map(_fill_rows, parts, distances, vector):
+            pass
+    return vector
 
 
-def _above_diagonal(rows: slice, distances: CompleteDistances) -> Floats:
-    tile = distances.tile(rows, slice(rows.start, None))
-    return tile[~np.tri(len(tile), tile.shape[1], dtype=np.bool_)]
+def _fill_rows(rows: slice, distances: CompleteDistances, vector: Floats) -> None:
+    n, tile = distances.shape[0], distances.tile(rows, slice(rows.start, None))
+    start, above = rows.start * (2 * n - rows.start - 1) // 2, enumerate(tile, 1)
+    pieces = [row[first:] for first, row in above]
+    np.concatenate(pieces, out=vector[start : start + sum(map(len, pieces))])
 
 
 def pdist2(X: Any, Y: Any, distance: Any = "euclidean", parameter: Any = None) -> Floats:
