@@ -115,6 +115,8 @@ class ThreadRunner:
         if block_bytes:  # a third is for the rest of the fit, and each thread has a block in hand
             in_hand = self._n_threads if on.IS_HOST else 1
             n_kept = min(max(on.room(budget) * 2 // 3 // block_bytes - in_hand, 0), len(parts))
+            if 4 * n_kept < len(parts):  # so few would fill the memory and save little time
+                n_kept = 0
         return LocalBlocks(self, make, parts, on.buffers(n_kept, block_bytes), group_for(on, group))
 
 
