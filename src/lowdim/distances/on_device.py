@@ -4,8 +4,9 @@ from typing import TypeGuard
 
 import numpy as np
 
-from lowdim.arrays import Array, Block
+from lowdim.arrays import Array, Block, Points
 from lowdim.distances.pairs import CompleteDistances, PointDistances, Selection, TableDistances
+from lowdim.distances.views import View
 from lowdim.kernels import device
 from lowdim.runners import current_runner, spans
 
@@ -35,6 +36,11 @@ def device_tile(distances: CompleteDistances, rows: Selection, columns: Selectio
     size = max(_ENTRIES_PER_TASK // distances.shape[1], 32)
     parts = [numbers[span] for span in spans(len(numbers), size)]
     return on.to_device(np.concatenate(list(current_runner().map(distances.tile, parts, columns))))
+
+
+def held(points: Points) -> Block:
+    """On the device if there is room, but for a view, whose bands are sent as they are read."""
+    return points if isinstance(points, View) else device().hold(points)
 
 
 def entries_at(block: Block, points: Selection) -> Array:

@@ -6,11 +6,13 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
 
 from lowdim.arrays import Block
 from lowdim.config import memory_budget
-from lowdim.distances.on_device import device_tile, is_view
+from lowdim.distances.on_device import device_tile, held, is_view
 from lowdim.distances.pairs import CompleteDistances, PointDistances
+from lowdim.distances.views import all_pairs, squared_lengths, subset
 from lowdim.kernels import Device, device
 from lowdim.runners import Blocks, current_runner
 
@@ -62,18 +64,17 @@ class _RoundedBands:
         if isinstance(distances, PointDistances) and distances.metric.is_euclidean:
             points, self._metric = distances.left, distances.metric
             # With many features, products are as good as float32 and several times faster.
-            if isinstance(points, np.ndarray) and points.shape[1] >= _MANY_FEATURES:
+            if not sparse.issparse(points) and points.shape[1] >= _MANY_FEATURES:
                 centered = points - np.median(points[:: len(points) // 64], axis=0)
-                self._centered = device().hold(centered)
-                self._norms = device().to_device(np.einsum("ij,ij->i", centered, centered))
+                self._centered = held(centered)
+                self._norms = device().to_device(squared_lengths(centered))
 
     def band(self, rows: slice, buffer: Block) -> Block:
         if self._centered is None:
             exact = _exact_band(self._distances, rows, buffer)
         else:
-            squares = device().inner_products(
-                -2 * self._centered[rows], self._centered[: rows.stop]
-            )
+            earlier = subset(self._centered, slice(rows.stop))
+            squares = all_pairs(device().inner_products, -2 * self._centered[rows], earlier)
             squares += self._norms[rows, None]
             squares += self._norms[: rows.stop]
             exact = self._metric.from_squares(np.maximum(squares, 0, out=squares))

@@ -11,14 +11,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
-from lowdim.arrays import Array, Block, Floats, Indices
+from lowdim.arrays import Array, Block, Floats, Indices, Points
 from lowdim.config import check_fits
-from lowdim.distances.on_device import device_tile, has_kernel
+from lowdim.distances.narrowing import Narrowing
+from lowdim.distances.on_device import device_tile, has_kernel, held
 from lowdim.distances.pairs import ALL, CompleteDistances, PointDistances
+from lowdim.distances.views import PointView, all_pairs, bands, in_bands, subset
 from lowdim.kernels import Device, device, host
-from lowdim.kernels.cpu.distances import paired_squares
 from lowdim.kernels.cpu.selection import empty_lists, merge
 from lowdim.runners import current_runner, group_for, spans, wide_spans
 
@@ -97,7 +99,7 @@ class _Tree:
 
     def __init__(self, distances: PointDistances, norm: float) -> None:
         self.distances, self._norm = distances, norm
-        self._tree = KDTree(distances.right, balanced_tree=False)
+        self._tree = KDTree(np.asarray(distances.right), balanced_tree=False)
 
     def candidates(self, count: int) -> tuple[Indices, Floats]:
         # In the tree's own order, each query finds the previous one's leaves in the cache.
@@ -128,7 +130,7 @@ class _Tree:
 
     def measure(self, rows: Indices, columns: Indices) -> Floats:
         if self.distances.metric.is_euclidean:
-            return _euclidean(self.distances, rows, columns)
+            return self.distances.paired(rows, columns)
         gaps = self.distances.left[rows] - self.distances.right[columns]
         return np.linalg.norm(gaps, self._norm, axis=1)
 
@@ -141,52 +143,46 @@ class Products:
     def __init__(self, distances: PointDistances) -> None:
         self.distances = distances
         self.shape, self.symmetric = distances.shape, distances.symmetric
-        # Medians of a sample, so that a few far rows do not cost all the others their precision.
-        sample = distances.right[:: max(self.shape[1] // 64, 1)]
-        self._center = np.median(sample, axis=0)
-        self._scale = float(np.median(np.abs(sample - self._center).max(axis=1))) or 1.0
+        self._narrowing = Narrowing.of(distances.right)
+        self._scale = self._narrowing.scale
         self._right = self._narrowed(distances.right)
         self._left = self._right if self.symmetric else self._narrowed(distances.left)
 
-    def _narrowed(self, points: Floats) -> Array:
-        """Centred float32 rows, each followed by -½ and by -½ its lowered squared length."""
+    def _narrowed(self, points: Points) -> Points:
+        if isinstance(points, PointView):  # again for each tile, which spares a copy of the file
+            return points.then(self._narrowing.apply)
         narrow = np.empty((len(points), points.shape[1] + 2), np.float32)
-        parts = spans(len(points), max(2**16 // points.shape[1], 1))
-        for _ in current_runner().map(self._narrow, parts, points, narrow, group=16):
+        for _ in current_runner().map(self._narrow, bands(points), points, narrow, group=8):
             pass
         return narrow
 
     def _narrow(self, rows: slice, points: Floats, narrow: Array) -> None:
-        # Clipping keeps squares finite, and can only shorten a distance.
-        centered = np.clip((points[rows] - self._center) / self._scale, -1e15, 1e15)
-        rounding = (points.shape[1] + 8) * 2.0**-23
-        narrow[rows, :-2], narrow[rows, -2] = centered, -0.5
-        narrow[rows, -1] = -0.5 * (
-            (1 - rounding) * np.einsum("ij,ij->i", centered, centered) - 1e-30
-        )
+        narrow[rows] = self._narrowing.apply(points[rows])
 
     def tile(
         self, rows: slice, columns: slice, transposed: bool = False, on: Device | None = None
     ) -> Block:
         left = self._left[rows] * np.float32(-2)
         left[:, -2], left[:, -1] = -2 * left[:, -1], -2 * left[:, -2]
-        sides = (self._right[columns], left) if transposed else (left, self._right[columns])
-        return (on or host()).inner_products(*sides)
+        right = subset(self._right, columns)
+        sides = (right, left) if transposed else (left, right)
+        return all_pairs((on or host()).inner_products, *sides)
 
     def bracket(self, distances: Floats) -> tuple[Floats, Floats]:
         """Entries of a tile below which a row's pair is surely nearer, and from which it is not."""
         squares = self.distances.metric.to_squares(distances) / self._scale**2
-        norms, rounding = -2.0 * self._left[:, -1:], (self._left.shape[1] + 6) * 2.0**-23
+        norms, others = (_lowered_squares(side) for side in (self._left, self._right))
+        rounding = (self._left.shape[1] + 6) * 2.0**-23
         # A pair's bound falls short by at most 2 rounding (|a|² + |b|²), and |b|² ≤ 2|a|² + 2d².
         surely = squares - 2.1 * rounding * (3 * norms + 2 * squares) - 1e-29
-        is_clipped = min(self._left[:, -1].min(), self._right[:, -1].min()) < -1e29
+        is_clipped = max(norms.max(), others.max()) > 2e29
         return np.where(is_clipped, -np.inf, surely), squares * (1 + 1e-6) + 1e-29
 
     def candidates(self, count: int) -> tuple[Indices, Floats]:
-        held = copy.copy(self)
-        held._right = device().hold(self._right)
-        held._left = held._right if self.symmetric else device().hold(self._left)
-        bounds, columns = _smallest_entries(held, count, _TILE)
+        moved = copy.copy(self)
+        moved._right = held(self._right)
+        moved._left = moved._right if self.symmetric else held(self._left)
+        bounds, columns = _smallest_entries(moved, count, _TILE)
         squares = np.maximum(bounds[:, -1], 0) * self._scale**2
         return columns, self.distances.metric.from_squares(squares)
 
@@ -196,12 +192,12 @@ class Products:
         return close // self.shape[1] + rows.start, close % self.shape[1]
 
     def measure(self, rows: Indices, columns: Indices) -> Floats:
-        return _euclidean(self.distances, rows, columns)
+        return self.distances.paired(rows, columns)
 
 
 def _fast_search(distances: CompleteDistances) -> _Tree | Products | None:
     n_rows, n_columns = distances.shape
-    if not isinstance(distances, PointDistances) or not isinstance(distances.left, np.ndarray):
+    if not isinstance(distances, PointDistances) or sparse.issparse(distances.left):
         return None
     n_features, norm = distances.left.shape[1], distances.metric.tree_norm
     if n_rows < 24 or n_rows * n_columns * n_features < 2**17:  # too few to repay the set-up
@@ -211,9 +207,8 @@ def _fast_search(distances: CompleteDistances) -> _Tree | Products | None:
     return Products(distances) if distances.metric.is_euclidean else None
 
 
-def _euclidean(distances: PointDistances, rows: Indices, columns: Indices) -> Floats:
-    squares = paired_squares(distances.left, rows, distances.right, columns)
-    return distances.metric.from_squares(squares)
+def _lowered_squares(narrow: Points) -> Array:
+    return np.concatenate([-2.0 * band[:, -1:] for band in in_bands(narrow)])
 
 
 def _ranked(

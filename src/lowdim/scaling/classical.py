@@ -15,6 +15,7 @@ from lowdim.arrays import Array, Block, Floats, Indices, Points
 from lowdim.distances.blocks import SMALL, DistanceRows, RowBlocks
 from lowdim.distances.on_device import entries_at
 from lowdim.distances.pairs import ALL, CompleteDistances, is_euclidean
+from lowdim.distances.views import squared_lengths
 from lowdim.eigen import block_size, largest
 from lowdim.kernels import device
 from lowdim.runners import current_runner, spans
@@ -55,7 +56,7 @@ def classical_map(distances: CompleteDistances, counts: Floats, n_components: in
         )
     points = distances.left
     if not sparse.issparse(points):
-        points = points - points.mean(axis=0)
+        points = points - np.ones(len(points)) @ points / len(points)
     width = block_size(len(counts), n_components)
     random = np.random.default_rng(0)
     start = points @ random.normal(size=(points.shape[1], width))
@@ -63,7 +64,7 @@ def classical_map(distances: CompleteDistances, counts: Floats, n_components: in
     last = fitted.eigenvalues[min(n_components, *points.shape) - 1]
     if sparse.issparse(points) or last >= 1e-7 * fitted.eigenvalues[0]:
         return fitted
-    return _by_singular_values(distances.left, counts, fitted)
+    return _by_singular_values(np.asarray(distances.left), counts, fitted)
 
 
 def _by_singular_values(points: Floats, counts: Floats, rough: ClassicalMap) -> ClassicalMap:
@@ -87,7 +88,7 @@ def place_new(fitted: ClassicalMap, distances: CompleteDistances, counts: Floats
     center = counts @ old / counts.sum()
     if not sparse.issparse(old):
         new, old, center = new - center, old - center, 0 * center
-    axes = -2 * old.T @ fitted.projection
+    axes = -2 * (fitted.projection.T @ old).T
     # Rounding leaks a little of a long axis into a far shorter one; this takes it out again.
     if found := np.count_nonzero(fitted.eigenvalues):
         orthogonal, triangle = np.linalg.qr(axes[:, :found])
@@ -111,9 +112,11 @@ def _place_part(
 
 
 def _euclidean_product(points: Points) -> Callable[[Floats], Floats]:
-    norms = (points * points).sum(axis=1)
+    norms = squared_lengths(points)
     return lambda vectors: (
-        np.outer(norms, vectors.sum(axis=0)) + norms @ vectors - 2 * (points @ (points.T @ vectors))
+        np.outer(norms, vectors.sum(axis=0))
+        + norms @ vectors
+        - 2 * (points @ (vectors.T @ points).T)
     )
 
 
