@@ -9,7 +9,7 @@ demo: .venv/.installed
 test: .venv/.installed-test
 	$(BIN)/pytest
 
-# Without a GPU: the kernels in numba-cuda's simulator, and through NVIDIA's compiler (0.9 GB).
+# Without a GPU: the kernels in numba-cuda's simulator, and through NVIDIA's compiler (0.5 GB).
 test-cuda: .venv/.installed-ptx
 	$(BIN)/python tests/devices/compile_kernels.py
 	$(BIN)/python benchmarks/gpu.py --simulate isomap-10k mds-10k

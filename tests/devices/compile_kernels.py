@@ -10,11 +10,14 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import simulated_cupy
 from cuda.pathfinder import find_nvidia_binary_utility
 from numba import cuda
 from numba.cuda import dispatcher
 
-from lowdim.kernels.cuda.launching import KERNELS, TEAM
+sys.modules["cupy"] = simulated_cupy  # no kernel uses CuPy, which is a large download
+
+from lowdim.kernels.cuda.launching import KERNELS, TEAM  # noqa: E402
 
 _OLDEST_CARD = 7, 5
 _REGISTERS_PER_BLOCK = 65536

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import truth
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from lowdim import MDS, ClassicalMDS, InputError, Isomap, Sammon, config_context, graph
+from lowdim.distances import views
 from lowdim.distances.pairs import TableDistances
 from lowdim.kernels import Rule
 from lowdim.scaling import geodesic, stress
@@ -23,6 +24,17 @@ def sheet(n, n_features=3):
     along, across = truth.rng().random((2, n)) * [[2], [1]]
     axes = np.linalg.qr(truth.rng(1).normal(size=(n_features, 3)))[0]
     return np.c_[np.cos(along), np.sin(along), across] @ axes.T
+
+
+@pytest.fixture
+def mapped(tmp_path, monkeypatch):
+    monkeypatch.setattr(views, "_ENTRIES_PER_BAND", 500)
+
+    def mapped(array):
+        np.save(path := tmp_path / f"{array.size}.npy", array)
+        return np.load(path, mmap_mode="r")
+
+    return mapped
 
 
 def on_cpu(function, *arguments, **options):
@@ -113,6 +125,31 @@ def test_neighbours_are_exact(size, shrink, launches, metric, n_features):
     assert np.array_equal(np.sort(found), np.sort(truth.nearest(truth.table(points, metric), 3)))
 
 
+@pytest.mark.parametrize(
+    ("model", "convert"),
+    [
+        (Isomap(n_neighbors=6, n_landmarks=5), np.asfortranarray),
+        (ClassicalMDS(metric="cosine"), np.float32),
+        (ClassicalMDS(metric="cityblock", n_landmarks=5), np.float32),
+        (ClassicalMDS(metric="precomputed"), pdist),
+        (MDS(metric="precomputed", init="classical_mds", eps=1e-2), truth.table),
+    ],
+    ids=repr,
+)
+def test_mapped_files_are_fitted_as_on_the_cpu(size, mapped, model, convert):
+    data = convert(sheet(size(10, 700)))
+    ours, theirs = model.fit_transform(mapped(data)), on_cpu(model.fit_transform, data)
+    assert np.allclose(ours, theirs, 0, 1e-6)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+def test_neighbours_in_a_mapped_file_are_exact(size, mapped, launches, metric):
+    points = truth.rng().integers(0, 9, (size(34, 1500), 120)).astype(np.float32)
+    found = graph.neighbors(mapped(points), 3, metric=metric).indices.reshape(-1, 3)
+    assert "_scan" in launches
+    assert np.array_equal(np.sort(found), np.sort(truth.nearest(truth.table(points, metric), 3)))
+
+
 def test_mds_recovers_a_flat_configuration(size, launches):
     points = truth.rng().random((size(7, 600), 2))
     start = points + 0.05 * truth.rng(1).normal(size=points.shape)
@@ -138,12 +175,13 @@ def test_least_stress_fits_and_places_as_on_the_cpu(size, shrink, method, option
         assert np.allclose(ours, theirs, 1e-5, 1e-5)
 
 
-@pytest.mark.parametrize("n_features", [3, 30])
-def test_mds_in_32_bits_with_weights(size, monkeypatch, n_features):
+@pytest.mark.parametrize(("n_features", "is_mapped"), [(3, False), (30, False), (30, True)])
+def test_mds_in_32_bits_with_weights(size, monkeypatch, mapped, n_features, is_mapped):
     monkeypatch.setattr(stress, "SMALL", 5)
     points = sheet(n := size(64 if n_features == 30 else 8, 600), n_features)
     weights = truth.table(truth.rng().random((n, 1)))
-    model = MDS(init="classical_mds", eps=0.9).fit(points, pair_weights=weights)
+    given = mapped if is_mapped else np.asarray
+    model = MDS(init="classical_mds", eps=0.9).fit(given(points), pair_weights=given(weights))
     residuals = truth.table(points) - truth.table(model.embedding_)
     assert model.stress_ == pytest.approx(np.sum(weights * residuals**2) / 2, 1e-5)
 

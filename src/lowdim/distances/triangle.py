@@ -10,9 +10,9 @@ from scipy import sparse
 
 from lowdim.arrays import Block
 from lowdim.config import memory_budget
-from lowdim.distances.on_device import device_tile, held, is_view
+from lowdim.distances.on_device import device_tile, held, inner_products, is_view
 from lowdim.distances.pairs import CompleteDistances, PointDistances
-from lowdim.distances.views import all_pairs, squared_lengths, subset
+from lowdim.distances.views import squared_lengths, subset
 from lowdim.kernels import Device, device
 from lowdim.runners import Blocks, current_runner
 
@@ -74,7 +74,7 @@ class _RoundedBands:
             exact = _exact_band(self._distances, rows, buffer)
         else:
             earlier = subset(self._centered, slice(rows.stop))
-            squares = all_pairs(device().inner_products, -2 * self._centered[rows], earlier)
+            squares = inner_products(-2 * self._centered[rows], earlier, device())
             squares += self._norms[rows, None]
             squares += self._norms[: rows.stop]
             exact = self._metric.from_squares(np.maximum(squares, 0, out=squares))

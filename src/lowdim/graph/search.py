@@ -17,9 +17,9 @@ from scipy.spatial import KDTree
 from lowdim.arrays import Array, Block, Floats, Indices, Points
 from lowdim.config import check_fits
 from lowdim.distances.narrowing import Narrowing
-from lowdim.distances.on_device import device_tile, has_kernel, held
+from lowdim.distances.on_device import device_tile, has_kernel, held, inner_products
 from lowdim.distances.pairs import ALL, CompleteDistances, PointDistances
-from lowdim.distances.views import PointView, all_pairs, bands, in_bands, subset
+from lowdim.distances.views import PointView, bands, in_bands, subset
 from lowdim.kernels import Device, device, host
 from lowdim.kernels.cpu.selection import empty_lists, merge
 from lowdim.runners import current_runner, group_for, spans, wide_spans
@@ -166,7 +166,7 @@ class Products:
         left[:, -2], left[:, -1] = -2 * left[:, -1], -2 * left[:, -2]
         right = subset(self._right, columns)
         sides = (right, left) if transposed else (left, right)
-        return all_pairs((on or host()).inner_products, *sides)
+        return inner_products(*sides, on or host())
 
     def bracket(self, distances: Floats) -> tuple[Floats, Floats]:
         """Entries of a tile below which a row's pair is surely nearer, and from which it is not."""
