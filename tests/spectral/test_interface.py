@@ -78,7 +78,10 @@ def test_a_bad_option_is_named(method, option):
 @pytest.mark.parametrize("metric", ["euclidean", "seuclidean"])
 def test_a_training_rows_place_gives_that_row(method, metric):
     model = method(metric=metric).fit(ROLL)
-    assert_array_equal(model.inverse_transform(model.embedding_), ROLL)
+    # In eigenmaps, two points with the same neighbours have one place, which gives the first.
+    _, firsts, places = np.unique(model.embedding_, True, True, axis=0)
+    assert len(firsts) >= (0.98 if method is SpectralEmbedding else 1) * len(ROLL)
+    assert_array_equal(model.inverse_transform(model.embedding_), ROLL[firsts[places]])
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
-from lowdim.arrays import Floats, Sparse
+from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.config import memory_budget
 from lowdim.eigen.factors import Inverse
 from lowdim.kernels.cpu.elimination import SMALLEST_PIVOT
 
 _MOST_ROWS = 2500
-_FULL = 0.6
+_FULL = 0.5
 """If entries lie this share of the rows from the diagonal, the factors will be nearly full."""
 
 
@@ -25,14 +25,25 @@ def is_small(n: int) -> bool:
     return n <= _MOST_ROWS and 8 * n * n <= memory_budget(8 * n * n)
 
 
+def band_work(matrix: Sparse) -> float:
+    """The operations of a factorisation in the given order, best that of a breadth-first search."""
+    return float(np.square(_reaches(matrix), dtype=np.float64).sum())
+
+
+def _reaches(matrix: Sparse) -> Indices:
+    """How far beyond the diagonal each row of the factors extends."""
+    rows = np.flatnonzero(np.diff(matrix.indptr))
+    return np.maximum.accumulate(np.maximum.reduceat(matrix.indices, matrix.indptr[rows])) - rows
+
+
 def small_inverse(matrix: Sparse, definite: bool) -> Inverse:
-    """Fastest if the rows come in the order of a breadth-first search."""
     n = matrix.shape[0]
-    reach = (matrix.indices - np.repeat(np.arange(n), np.diff(matrix.indptr))).max()
-    if reach < _FULL * n:
+    if _reaches(matrix).max() < _FULL * n:
+        # Finding a better order takes time with the square of a row's entries.
+        order = "NATURAL" if band_work(matrix) < 8 * matrix.nnz**2 / n else "MMD_AT_PLUS_A"
         with suppress(RuntimeError):  # a pivot of exactly zero, which the dense factors survive
             threshold, options = 0 if definite else 0.01, {"SymmetricMode": True}
-            factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", threshold, options=options)
+            factors = splu(matrix.tocsc(), order, threshold, options=options)
             return Inverse(factors.solve, lambda vectors: factors.solve(vectors, "T"))
     return _dense_inverse(matrix.toarray())
 

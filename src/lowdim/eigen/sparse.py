@@ -16,7 +16,7 @@ from lowdim.arrays import Floats, Sparse
 from lowdim.eigen.factors import Inverse, factor, plan
 from lowdim.eigen.filtering import filtered_vectors
 from lowdim.eigen.krylov import largest
-from lowdim.eigen.small_factors import is_small, small_inverse
+from lowdim.eigen.small_factors import band_work, is_small, small_inverse
 from lowdim.kernels.cpu.edges import both_ways
 
 Factorizer: TypeAlias = Callable[[Sparse, bool], Inverse]
@@ -27,6 +27,8 @@ _SHIFT = 1e-13
 """Keeps the matrix definite through rounding, and is too small to slow the solver."""
 _RESOLVED = 1e-5
 _FEWEST_PRODUCTS = 200
+_SHALLOW = 25
+"""A graph that this many steps cross has a Laplacian whose gaps are wide enough for filtering."""
 _WORK_PER_ENTRY = 40
 """The operations that a factorisation does in the time one entry of a sparse product takes."""
 
@@ -58,23 +60,33 @@ def _vectors(matrix: Sparse, null: Floats, count: int, root: bool) -> Floats:
     if n <= max(_DENSE_UP_TO, 8 * count) or matrix.nnz > n * n // 3:
         return _dense(matrix.toarray(), null, count, root)
     tolerance = 1e-10 if n <= 2000 else 1e-6
-    factorize: Factorizer = small_inverse
-    if not is_small(n):
-        panels = plan(_pattern(matrix), definite=not root)
-        # Which is faster depends on the eigenvalues, so filtering gets part of the factors' time.
-        trial = np.inf if panels is None else panels.work / (3 * _WORK_PER_ENTRY * matrix.nnz)
-        if trial > _FEWEST_PRODUCTS:
-            vectors = filtered_vectors(matrix, null, count, root, tolerance, trial)
-            if vectors is not None:
-                return vectors
-        assert panels is not None
-        factorize = partial(factor, panels=panels)
+    # Which is faster depends on the eigenvalues, so filtering gets a share of the factors' time.
+    factorize, trial = _factorizer(matrix, count, root)
+    if trial > _FEWEST_PRODUCTS:
+        vectors = filtered_vectors(matrix, null, count, root, tolerance, trial)
+        if vectors is not None:
+            return vectors
+    assert factorize is not None
     invert = (_inverse_from_root if root else _inverse)(matrix, null, factorize)
     known = null[:, None]
     while (missing := count + 1 - known.shape[1]) > 0:
         found = _leading(invert, known, missing, tolerance)
         known = np.hstack([known, np.linalg.qr(_without(known, found))[0]])
     return known[:, 1:]
+
+
+def _factorizer(matrix: Sparse, count: int, root: bool) -> tuple[Factorizer | None, float]:
+    """A way to factors, if they fit in memory, and the products to spend on filtering first."""
+    n, entries = matrix.shape[0], max(matrix.nnz, 1)
+    if is_small(n):
+        work, is_laplacian = band_work(matrix), not root and np.sum(matrix.data > 0) <= n
+        if is_laplacian and work > n * (n / _SHALLOW) ** 2:
+            return small_inverse, 2 * _FEWEST_PRODUCTS * count
+        return small_inverse, work / (3 * _WORK_PER_ENTRY * entries)
+    panels = plan(_pattern(matrix), definite=not root)
+    if panels is None:
+        return None, np.inf
+    return partial(factor, panels=panels), panels.work / (3 * _WORK_PER_ENTRY * entries)
 
 
 def _leading(

@@ -47,8 +47,8 @@ def cheapest_projection(
 
     span = None
     if centered.shape[1] > len(centered):
-        span = linalg.qr(np.asarray(centered).T, mode="economic", check_finite=False)[0]
-        centered = centered @ span
+        span, upper = linalg.qr(np.asarray(centered).T, mode="economic", check_finite=False)
+        centered = np.ascontiguousarray(upper.T)
     # Rows that the metric cannot tell apart may still differ, and their spread is a cost too.
     copies_differ = _copies_differ(points, duplicates)
     if copies_differ:

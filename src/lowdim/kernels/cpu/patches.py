@@ -124,12 +124,21 @@ def _regularize(gram: Floats, reg: float, square: Floats) -> float:
 @step
 def _factor(square: Floats, size: int) -> None:
     """Cholesky's factor in the lower triangle, with its diagonal inverted."""
+    last = size - 1
     for j in range(size):
-        for i in range(j, size):
-            total = square[i, j]
-            for m in range(j):
-                total -= square[i, m] * square[j, m]
-            square[i, j] = total * square[j, j] if i > j else 1 / np.sqrt(max(total, 1e-16))
+        for i in range(j, size, 4):
+            # Four rows at once, or each sum would wait for its last term. The last row may repeat.
+            rows = i, min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            first, second = square[rows[0]], square[rows[1]]
+            third, fourth = square[rows[2]], square[rows[3]]
+            a, b, c, d, own = first[j], second[j], third[j], fourth[j], square[j]
+            for m in range(np.uintp(j)):
+                a, b = a - first[m] * own[m], b - second[m] * own[m]
+                c, d = c - third[m] * own[m], d - fourth[m] * own[m]
+            first[j], second[j], third[j], fourth[j] = a, b, c, d
+        scale = square[j, j] = 1 / np.sqrt(max(square[j, j], 1e-16))
+        for i in range(j + 1, size):
+            square[i, j] *= scale
 
 
 @step
