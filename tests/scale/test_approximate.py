@@ -138,3 +138,10 @@ def test_commands_report_the_recall(command, tmp_path, capsys):
     printed = capsys.readouterr()
     assert "neighbor recall: " in printed.err
     assert 0.99 < json.loads(printed.out)["neighbor_recall"] <= 1
+
+
+def test_a_report_searches_as_its_model_did(tmp_path):
+    model, stages = lowdim.LocalityPreservingProjection(**APPROXIMATE).fit(SHEET), set()
+    with lowdim.config_context(progress=lambda stage, *_: stages.add(stage)):
+        lowdim.report(model, SHEET, tmp_path / "map.html")
+    assert "Indexing points" in stages

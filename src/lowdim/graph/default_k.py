@@ -13,12 +13,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from lowdim.arrays import Floats, Sparse
-from lowdim.graph.hierarchy import build_hierarchy, sketch_of
+from lowdim.graph.hierarchy import build_hierarchy, in_order, sketch_of
 from lowdim.graph.neighborhoods import ranks, undirected
 from lowdim.graph.pieces import piece_labels
 from lowdim.graph.search import Pairs
 from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, host
-from lowdim.kernels.cpu.edges import renumbered
 from lowdim.runners import current_runner
 
 MOST = 12
@@ -57,11 +56,10 @@ class _NestedGraphs:
 
     def __init__(self, pairs: Pairs, n: int) -> None:
         graph = undirected(pairs, n)
-        first_k = undirected(pairs._replace(distances=ranks(pairs).astype(np.float64) + 1), n).data
+        first_k = undirected(pairs._replace(distances=ranks(pairs).astype(np.float64) + 1), n)
         # Sweeps settle far sooner when the vertices are numbered along the data.
-        order = reverse_cuthill_mckee(graph, symmetric_mode=True).astype(np.intp)
-        self._first_k = renumbered(first_k, graph.indices, graph.indptr, order)[0]
-        graph = sparse.csr_array(renumbered(graph.data, graph.indices, graph.indptr, order), (n, n))
+        order = reverse_cuthill_mckee(graph, symmetric_mode=True)
+        graph, self._first_k = in_order(graph, order), in_order(first_k, order).data
         self._graph, self._tours = graph, build_hierarchy(graph, 1, lambda: sketch_of(graph)).tours
         sampled = np.random.default_rng(0).choice(n, min(n, 2000), replace=False)
         self._targets = np.argsort(order)[sampled]

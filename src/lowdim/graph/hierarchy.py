@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import breadth_first_order
 from lowdim.arrays import Array, Floats, Indices, Sparse
 from lowdim.kernels import BATCH_BYTES, Hierarchy
 from lowdim.kernels.cpu.contraction import MAX_DEGREE, EdgeLists, contract
+from lowdim.kernels.cpu.edges import renumbered
 from lowdim.kernels.cpu.paths import cluster_order, descent_order, rough_distances
 from lowdim.runners import current_runner, spans
 
@@ -27,6 +28,14 @@ def locality_order(graph: Sparse) -> Indices:
     rim = breadth_first_order(graph, 0, return_predecessors=False)[-1]
     seeds = breadth_first_order(graph, rim, return_predecessors=False)
     return cluster_order(graph.indptr, graph.indices, seeds, size)
+
+
+def in_order(graph: Sparse, order: Indices) -> Sparse:
+    """``graph[order][:, order]``, with each vertex's edges left in their old sequence."""
+    edges = renumbered(
+        graph.data, graph.indices, graph.indptr, np.ascontiguousarray(order, np.intp)
+    )
+    return sparse.csr_array(edges, graph.shape)
 
 
 def build_hierarchy(graph: Sparse, n_sources: int, sketch: Callable[[], Floats]) -> Hierarchy:

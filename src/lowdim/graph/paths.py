@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from lowdim.arrays import Array, Block, Floats, Indices, Sparse
@@ -12,9 +11,8 @@ from lowdim.config import check_fits
 from lowdim.distances.blocks import DistanceRows, RowSource, rows_at_once
 from lowdim.distances.pairs import TableDistances, is_run
 from lowdim.errors import check_choice
-from lowdim.graph.hierarchy import build_hierarchy, locality_order, sketch_of
+from lowdim.graph.hierarchy import build_hierarchy, in_order, locality_order, sketch_of
 from lowdim.kernels import Hierarchy, Seeds, device
-from lowdim.kernels.cpu.edges import renumbered
 from lowdim.kernels.cpu.paths import floyd_warshall_steps
 from lowdim.kernels.layouts import UNREACHED
 from lowdim.runners import current_runner, spans
@@ -38,8 +36,7 @@ class Piece:
             graph = graph[vertices][:, vertices]
         order = locality_order(graph)
         if not is_run(order):
-            edges = renumbered(graph.data, graph.indices, graph.indptr, order)
-            graph = sparse.csr_array(edges, graph.shape)
+            graph = in_order(graph, order)
         return cls(vertices[order], graph, min(n_sources or len(order), len(order)))
 
     @cached_property

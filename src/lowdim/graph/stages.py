@@ -82,7 +82,7 @@ def geodesics(graph: Sparse, sources: Any = None, *, method: str = "auto") -> Fl
     remedy = "Ask for fewer sources, or stream the rows with lowdim.graph.geodesic_rows."
     check_fits(8 * len(sources) * n, "The matrix of geodesics", remedy, budgeted=False)
     with running():
-        return Atlas(graph, method).rows(sources, "Geodesics")
+        return Atlas(graph, method, len(sources)).rows(sources, "Geodesics")
 
 
 def geodesic_rows(graph: Sparse, *, method: str = "auto") -> Iterator[Floats]:
@@ -116,12 +116,12 @@ def shortest_path(graph: Sparse, source: int, target: int) -> Path:
 class Atlas:
     """Every piece of a graph, ready to give rows of geodesics in the user's numbering."""
 
-    def __init__(self, graph: Sparse, method: str) -> None:
+    def __init__(self, graph: Sparse, method: str, n_sources: int | None = None) -> None:
         self._labels = piece_labels(graph, np.ones(graph.shape[0]))
         self._places = np.empty_like(self._labels)
         self._pieces: list[tuple[Indices, RowSource]] = []
         for vertices in members(self._labels):
-            piece = Piece.of(graph, vertices)
+            piece = Piece.of(graph, vertices, n_sources)
             self._places[piece.vertices] = np.arange(len(vertices))
             self._pieces.append((piece.vertices, piece.rows(method)))
 

@@ -12,9 +12,10 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
 from lowdim.arrays import Array, Floats, Indices
 from lowdim.graph import default_k
+from lowdim.graph.hierarchy import build_hierarchy, in_order, sketch_of
 from lowdim.graph.neighborhoods import mean_distances, ranks, undirected
 from lowdim.graph.search import Pairs
-from lowdim.kernels import BATCH_BYTES, Hierarchy, Seeds, host
+from lowdim.kernels import BATCH_BYTES, Seeds, host
 from lowdim.quality.methods import Method
 from lowdim.quality.spaces import sample_rows
 
@@ -112,8 +113,8 @@ def _geodesics(pairs: Pairs, n: int, sources: Indices) -> Floats:
     """One column for each source; NaN where no path leads."""
     graph = undirected(pairs, n)
     order = reverse_cuthill_mckee(graph, symmetric_mode=True)  # sweeps then settle far sooner
-    graph, places = graph[order][:, order], np.argsort(order)
-    flat = Hierarchy.flat(graph.indptr, graph.indices, graph.data)
+    graph, places = in_order(graph, order), np.argsort(order)
+    flat = build_hierarchy(graph, len(sources), lambda: sketch_of(graph))
     lengths = host().shortest_paths(flat, Seeds.at(places[sources]))[places]
     return np.where(lengths < np.inf, lengths, np.nan)
 

@@ -113,7 +113,8 @@ class Diagnosis:
         if not methods.follows_neighbors(self.model):
             return None
         rule = {"n_neighbors": methods.neighbor_count(self.model), "radius": self.model.radius}
-        how = rule | self.reference.keywords
+        search = {"neighbors_algorithm": self.model.neighbors_algorithm}
+        how = rule | search | self.reference.keywords
         return self.measured("the graph", graph.neighbors, self.reference.X, **how)
 
     @cached_property
