@@ -134,7 +134,7 @@ def test_neighbours_are_exact(size, shrink, launches, metric, n_features):
         (ClassicalMDS(metric="precomputed"), pdist),
         (MDS(metric="precomputed", init="classical_mds", eps=1e-2), truth.table),
     ],
-    ids=repr,
+    ids=lambda value: getattr(value, "__name__", repr(value)),
 )
 def test_mapped_files_are_fitted_as_on_the_cpu(size, mapped, model, convert):
     data = convert(sheet(size(10, 700)))

@@ -288,3 +288,12 @@ def test_a_float32_table_of_close_cosines_is_taken():
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     ours = ClassicalMDS(metric="precomputed").fit_transform(1 - rows @ rows.T)
     assert disparity(ours, ClassicalMDS(metric="cosine").fit_transform(rows)) < 1e-6
+
+
+@pytest.mark.parametrize("metric_mds", [True, False])
+def test_a_perfect_classical_start_is_the_only_one(metric_mds):
+    points = np.random.default_rng(0).normal(size=(60, 3))
+    model = MDS(n_components=3, metric_mds=metric_mds).fit(points)
+    assert len(model.start_stresses_) == 1
+    np.testing.assert_allclose(pdist(model.embedding_), pdist(points), rtol=1e-9)
+    assert len(MDS(n_components=2, metric_mds=metric_mds).fit(points).start_stresses_) == 65

@@ -13,6 +13,8 @@ from sklearn.neighbors import NearestNeighbors
 import lowdim
 from lowdim import InputError, graph
 from lowdim.cli import main
+from lowdim.reports.diagnosis import Diagnosis
+from lowdim.reports.material import Material
 
 N = 12_000
 METHODS = [
@@ -140,8 +142,9 @@ def test_commands_report_the_recall(command, tmp_path, capsys):
     assert 0.99 < json.loads(printed.out)["neighbor_recall"] <= 1
 
 
-def test_a_report_searches_as_its_model_did(tmp_path):
+def test_a_report_searches_as_its_model_did():
     model, stages = lowdim.LocalityPreservingProjection(**APPROXIMATE).fit(SHEET), set()
     with lowdim.config_context(progress=lambda stage, *_: stages.add(stage)):
-        lowdim.report(model, SHEET, tmp_path / "map.html")
+        found = Diagnosis(model, Material(SHEET)).graph
     assert "Indexing points" in stages
+    assert found.nnz == N * model.n_neighbors_

@@ -70,7 +70,8 @@ def dimension_curve(estimator: Any, X: Any, max_components: int = 8) -> Dimensio
         `lowdim.ClassicalMDS` or PCA, the residual variance of its leading axes.
     X
         What its ``fit`` takes. Beyond 2,000 rows, or 500 for stress, a sample of 500 to 2,000 is
-        mapped; its geodesics still run through all the points.
+        mapped; its geodesics still run through all the points. Beyond 100 rows, each fit of
+        stress has two starts unless the estimator says otherwise.
     max_components : int, default 8
         The last dimension, if there are enough rows.
 
@@ -92,12 +93,18 @@ def dimension_curve(estimator: Any, X: Any, max_components: int = 8) -> Dimensio
             )
             sampled = sample.n < method.n
             if method.minimizes_stress:
-                measure = "stress"
+                measure, sample = "stress", _with_few_starts(sample)
                 values = np.array([least_stress(sample, n_components=p + 1) for p in range(most)])
             else:
                 values = _nested_curve(sample, most)
     elbow = _elbow(values, _RULES[measure], method.n)
     return DimensionCurve(np.arange(1, most + 1), values, measure, elbow, sampled)
+
+
+def _with_few_starts(method: Method) -> Method:
+    """Among many objects, more starts lower the stress by about 1%, which no curve shows."""
+    is_default = method.keywords.get("n_init", 1) is None and method.keywords.get("init") is None
+    return method.with_keywords(n_init=2) if is_default and method.n > 100 else method
 
 
 def least_stress(method: Method, **changes: Any) -> float:

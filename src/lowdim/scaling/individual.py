@@ -12,7 +12,7 @@ import numpy as np
 from lowdim.arrays import Floats, Indices
 from lowdim.distances.pairs import ALL, TableDistances
 from lowdim.eigen import axis_signs
-from lowdim.scaling.optimize import Descent, Objective, quasi_newton
+from lowdim.scaling.optimize import Descent, Objective, Tolerance, quasi_newton
 from lowdim.scaling.restarts import Best, best_descent
 from lowdim.scaling.starts import Search, classical_guesses
 from lowdim.scaling.stress import Stress
@@ -49,7 +49,7 @@ def fit_group_space(
     stiffness = shares @ [subject.stiffness for subject in subjects]
     scaling = 1 / np.concatenate([stiffness, np.repeat(2 * shares / n_components, n_components)])
 
-    def descend(stacks: Floats, max_iter: int, tolerance: float) -> Descent:
+    def descend(stacks: Floats, max_iter: int, tolerance: Tolerance) -> Descent:
         functions = [subject.objective(len(stacks)) for subject in subjects]
         return quasi_newton(
             partial(objective, functions), stacks, scaling[:, None], max_iter, tolerance

@@ -14,7 +14,7 @@ from lowdim.distances.pairs import ALL
 from lowdim.errors import InputError, warn
 from lowdim.kernels import device
 from lowdim.kernels.layouts import SAMMON_ZERO
-from lowdim.scaling.optimize import Descent, Objective, majorize, quasi_newton
+from lowdim.scaling.optimize import Descent, Objective, Tolerance, majorize, quasi_newton
 from lowdim.scaling.restarts import Best, best_descent
 from lowdim.scaling.starts import Search, classical_guesses
 from lowdim.scaling.stress import Criterion, Stress
@@ -49,7 +49,7 @@ def least_stress(stress: Stress, known: Array | None, search: Search, n_componen
     scaling = 1 / together(stress.stiffness[None, :, None])[0]
     step = _guttman_step(stress, known, groups) if search.solver == "smacof" else None
 
-    def descend(maps: Floats, max_iter: int, tolerance: float) -> Descent:
+    def descend(maps: Floats, max_iter: int, tolerance: Tolerance) -> Descent:
         objective = stress.objective(len(maps))
         if groups is not None:
             objective = partial(_with_groups_tied, objective, groups)

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
-from lowdim.kernels.cpu.lbfgs import EXACT, Searches, advance
+from lowdim.kernels.cpu.lbfgs import EXACT, Searches, Tolerance, advance
 from lowdim.runners import current_runner
 
-__all__ = ["EXACT", "Descent", "Objective", "majorize", "quasi_newton"]
+__all__ = ["EXACT", "Descent", "Objective", "Tolerance", "majorize", "quasi_newton"]
 
 Objective: TypeAlias = Callable[[Floats, Indices], tuple[Floats, Floats]]
 """From the points of some searches, and which those are, to their values and gradients."""
@@ -30,9 +30,9 @@ class Descent(NamedTuple):
 
 
 def quasi_newton(
-    objective: Objective, starts: Floats, scaling: Floats, max_iter: int, tolerance: float
+    objective: Objective, starts: Floats, scaling: Floats, max_iter: int, tolerance: Tolerance
 ) -> Descent:
-    """Minimise until two steps running each gain less than ``tolerance`` of the value.
+    """Minimise until two steps running each gain within the ``tolerance``.
 
     ``scaling`` estimates the inverse Hessian's diagonal, and broadcasts to one start.
     """
@@ -53,7 +53,7 @@ def majorize(
     starts: Floats,
     guttman_step: Callable[[Floats], Floats],
     max_iter: int,
-    tolerance: float,
+    tolerance: Tolerance,
 ) -> Descent:
     """SMACOF: step to the minimum of a quadratic that lies above the stress, so it never rises."""
     points, active = starts.copy(), np.arange(len(starts))
@@ -63,7 +63,8 @@ def majorize(
         _announce(iterations[active], values[active])
         points[active] -= guttman_step(gradients[active])
         reached, gradients[active] = objective(points[active], active)
-        converged[active] = (values[active] - reached <= tolerance * reached) | (reached < EXACT)
+        small = tolerance.share * np.maximum(reached, tolerance.floor)
+        converged[active] = (values[active] - reached <= small) | (reached < EXACT)
         values[active] = reached
         iterations[active] += 1
     return Descent(points, values, iterations, converged)

@@ -9,12 +9,15 @@ from sklearn.exceptions import ConvergenceWarning
 from lowdim.arrays import Floats
 from lowdim.errors import warn
 from lowdim.runners import current_runner, spans
-from lowdim.scaling.optimize import EXACT, Descent
+from lowdim.scaling.optimize import EXACT, Descent, Tolerance
 from lowdim.scaling.starts import Search
 
 _PAIRS_PER_BATCH = 2**16
 _SAME_STRESS = 1e-4
 _POLISHED_UP_TO = 500
+_TO_COMPARE = Tolerance(1e-7, floor=1e-3)
+"""For the starts of a small problem. Near-perfect fits would otherwise take thousands of steps."""
+_POLISHED, _FINAL = Tolerance(1e-13), Tolerance(5e-6)
 
 
 class Best(NamedTuple):
@@ -34,11 +37,14 @@ class Best(NamedTuple):
 
 
 def best_descent(
-    descend: Callable[[Floats, int, float], Descent], starts: Floats, n: int, search: Search
+    descend: Callable[[Floats, int, Tolerance], Descent], starts: Floats, n: int, search: Search
 ) -> Best:
     """``descend(starts, max_iter, tolerance)`` works on a batch of problems with ``n`` objects."""
     is_small = n <= _POLISHED_UP_TO
-    tolerance = (1e-7 if is_small else 5e-6) if search.eps is None else search.eps
+    default = _TO_COMPARE if is_small else _FINAL
+    tolerance = default if search.eps is None else Tolerance(float(search.eps))
+    if len(starts) > 1 and descend(starts[:1], 0, tolerance).values[0] < EXACT:
+        starts = starts[:1]  # nothing can beat it, and others would creep towards it for long
     batches = [starts[span] for span in spans(len(starts), max(_PAIRS_PER_BATCH * 2 // n**2, 1))]
     if is_small:  # one sweep is too little to share out, so the starts are
         ends = current_runner().map(descend, batches, search.max_iter, tolerance, stage="Starts")
@@ -51,7 +57,7 @@ def best_descent(
     first = int(np.argmax(stresses <= stresses.min() * (1 + 1e-5) + 1e-7))
     point, value, n_iter, converged = (field[first] for field in reached)
     if is_small and search.eps is None and converged and value > EXACT:
-        polished = descend(point[None], search.max_iter - n_iter, 1e-13)
+        polished = descend(point[None], search.max_iter - n_iter, _POLISHED)
         point, value, n_iter = (
             polished.points[0],
             polished.values[0],

@@ -13,7 +13,7 @@ from lowdim.arrays import Array, Floats, Indices
 from lowdim.config import check_fits
 from lowdim.distances.pairs import ALL
 from lowdim.scaling.classical import double_centered
-from lowdim.scaling.optimize import Descent, quasi_newton
+from lowdim.scaling.optimize import Descent, Tolerance, quasi_newton
 from lowdim.scaling.restarts import Best, best_descent
 from lowdim.scaling.starts import Search, classical_guesses
 from lowdim.scaling.stress import Stress
@@ -42,7 +42,7 @@ def least_strain(
             gradients[which] = 4 * (pulls.sum(axis=1)[:, None] * points - pulls @ points) / norm
         return values, gradients
 
-    def descend(maps: Floats, max_iter: int, tolerance: float) -> Descent:
+    def descend(maps: Floats, max_iter: int, tolerance: Tolerance) -> Descent:
         return quasi_newton(objective, maps, np.array(stress.n / 16), max_iter, tolerance)
 
     guesses = partial(classical_guesses, stress.distances, stress.counts, known, n_components)

@@ -11,7 +11,7 @@ from lowdim.kernels import Band, device
 from lowdim.kernels.cpu.isotonic import pair_distances
 from lowdim.kernels.layouts import SAMMON_ZERO
 from lowdim.scaling.disparities import Curve
-from lowdim.scaling.optimize import quasi_newton
+from lowdim.scaling.optimize import Tolerance, quasi_newton
 from lowdim.scaling.sorted_pairs import SortedPairs
 from lowdim.scaling.stress import NO_WEIGHTS, Criterion, Stress, Sums
 
@@ -51,7 +51,7 @@ class StressMap:
             losses, pulls, _ = on.stress_rows(band, new[None], points[None], code, p)
             return losses[0] / weight, pulls[0] / weight
 
-        reached = quasi_newton(objective, starts, np.array(0.5), 200, 1e-12)
+        reached = quasi_newton(objective, starts, np.array(0.5), 200, Tolerance(1e-12))
         values, ends = reached.values.reshape(2, -1), reached.points.reshape(2, block.shape[1], -1)
         best = np.where((values[1] < values[0] * (1 - 1e-6))[:, None], ends[1], ends[0])
         is_tied = (least <= SAMMON_ZERO) & (self.criterion.loss == "sammon")

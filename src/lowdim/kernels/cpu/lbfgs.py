@@ -13,6 +13,13 @@ _MEMORY = 10
 _PATIENCE = 2
 
 
+class Tolerance(NamedTuple):
+    """A gain is small up to this share of the value, or of the floor if that is more."""
+
+    share: float
+    floor: float = 0.0
+
+
 class Searches(NamedTuple):
     """The state of the batch; each array has a row for each search."""
 
@@ -55,7 +62,7 @@ def advance(
     values: Floats,
     gradients: Floats,
     scaling: Floats,
-    tolerance: float,
+    tolerance: Tolerance,
 ) -> None:
     """Accept or shorten each active search's trial, given the objective there, and set the next.
 
@@ -91,7 +98,8 @@ def advance(
             trial[j] += 2 * move  # where the slope steepens, the best guess is to stride on
         state.values[i] = value
         state.iterations[i] += 1
-        state.small_gains[i] = state.small_gains[i] + 1 if gain <= tolerance * value else 0
+        is_small = gain <= tolerance.share * max(value, tolerance.floor)
+        state.small_gains[i] = state.small_gains[i] + 1 if is_small else 0
         state.converged[i] = value < EXACT or state.small_gains[i] >= _PATIENCE
         if is_convex:
             state.curvatures[i, slot] = curvature
