@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/lowdim demo
 
 test: .venv/.installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # Without a GPU: the kernels in numba-cuda's simulator, and through NVIDIA's compiler (0.5 GB).
 test-cuda: .venv/.installed-ptx

@@ -112,7 +112,12 @@ def test_one_outlier_does_not_take_over(graph_method):
 @pytest.mark.parametrize("rows", [np.repeat(np.arange(600), 2), np.r_[:600, [0] * 30]])
 def test_copies_coincide_and_do_no_harm(graph_method, rows):
     embedding = graph_method.fit_transform(ROLL[rows])
-    assert len(np.unique(embedding, axis=0)) == 600
+    assert_array_equal(embedding, embedding[np.unique(rows, return_index=True)[1][rows]])
+    # Points with the very same links have one place in an exact eigenmap; all others must differ.
+    links = kneighbors_graph(ROLL, 12, include_self=True)
+    n_places = len(np.unique((links + links.T).toarray(), axis=0))
+    is_eigenmap = isinstance(graph_method, SpectralEmbedding)
+    assert len(np.unique(embedding, axis=0)) >= (n_places if is_eigenmap else 600)
     clean = r_squared(graph_method.fit_transform(ROLL), FLAT)
     assert r_squared(embedding, FLAT[rows]) > clean - 0.01
 

@@ -25,7 +25,7 @@ from truth import (
 
 from lowdim import MDS, InputError, Sammon, TooLargeError, config_context
 from lowdim.distances.pairs import TableDistances
-from lowdim.scaling.optimize import quasi_newton
+from lowdim.scaling.optimize import Tolerance, quasi_newton
 from lowdim.scaling.stress import Criterion, Stress
 
 CLOUD = rng().normal(size=(40, 4)) * [3, 2, 1, 1]
@@ -201,4 +201,6 @@ def test_a_line_search_ends_when_its_step_is_the_last_bit():
         return np.array([1e-17]), np.array([[1e-9]])
 
     start = np.array([[np.nextafter(1.5, 2)]])
-    assert quasi_newton(flat_but_sloping, start, np.array(1.0), 100, 1e-7).converged.all()
+    assert quasi_newton(
+        flat_but_sloping, start, np.array(1.0), 100, Tolerance(1e-7)
+    ).converged.all()
