@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.metrics.pairwise import manhattan_distances, nan_euclidean_distances
 
 from lowdim.arrays import Block, Floats, Points
 from lowdim.config import check_fits
@@ -159,7 +158,9 @@ class Metric:
             if self.is_euclidean:
                 return self.from_squares(sparse_squares(left, right))
             if name == "cityblock":
-                return manhattan_distances(_narrow_indices(left), _narrow_indices(right))
+                return _pairwise().manhattan_distances(
+                    _narrow_indices(left), _narrow_indices(right)
+                )
             if name in _RULES and name != "hamming":  # columns of zeros add nothing to these
                 used = np.union1d(left.indices, right.indices)
                 left, right = left[:, used], right[:, used]
@@ -169,8 +170,14 @@ class Metric:
         if name in _RULES:
             return on.distance_tile(_RULES[name], left, right)
         if name == "nan_euclidean":
-            return nan_euclidean_distances(left, right)
+            return _pairwise().nan_euclidean_distances(left, right)
         return cdist(left, right, self.name, **self.params)
+
+
+def _pairwise() -> Any:
+    from sklearn.metrics import pairwise  # slow to import, and seldom needed
+
+    return pairwise
 
 
 def fit_metric(
