@@ -13,7 +13,7 @@ from lowdim.estimators.forecast import forecast
 _GRAPH, _CITY = {"n_neighbors": 12}, {"metric": "cityblock"}
 _LANDMARKS = {"n_landmarks": 200}
 METHODS = {
-    "Isomap": ("Isomap", _GRAPH, [10_000, 30_000, 100_000]),
+    "Isomap": ("Isomap", _GRAPH, [3000, 10_000, 30_000]),
     "Isomap, 200 landmarks": ("Isomap", _GRAPH | _LANDMARKS, [10_000, 100_000, 1_000_000]),
     "Classical, Euclidean": ("ClassicalMDS", {}, [10_000, 100_000, 1_000_000]),
     "Classical, city-block": ("ClassicalMDS", _CITY, [3000, 10_000, 30_000]),

@@ -141,16 +141,16 @@ def _classical(job: _Job) -> Forecast:
     n, m = job.n, job.n_mapped
     corrected = job.stage(m**3, (0.2 * _NANO, 1.2 * _NANO)) if job["correction"] else Forecast()
     if job.is_euclidean and not job["correction"]:
-        return job.stage(
-            n * job.width, (10 * _NANO, 80 * _NANO), needed=m * 2000 + 8 * n * job.width
-        )
-    rates = 2 * job.pair_seconds, 6 * job.pair_seconds
+        vectors = min(job.width, 24)
+        work, needed = n * (job.width + 4 * vectors), 80 * m * vectors + 8 * n * job.width
+        return job.stage(work, (10 * _NANO, 150 * _NANO), needed=needed)
+    rates = 4 * _NANO + job.pair_seconds, 20 * _NANO + 6 * job.pair_seconds
     return corrected + job.stage(n * m, rates, needed=m * 2000, blocks=8 * m * m * (job.width > 0))
 
 
 def _least_stress(job: _Job) -> Forecast:
     n, m = job.n, job.n_mapped
-    placing = job.stage((n - m) * m, (30 * _NANO, 100 * _NANO))
+    placing = job.stage((n - m) * m, (80 * _NANO, 400 * _NANO))
     starts = job.count("n_init", 1)
     if job["metric_mds"] is False or job["scaling"] not in (None, "ratio"):
         return placing + job.stage(
@@ -163,7 +163,7 @@ def _least_stress(job: _Job) -> Forecast:
 def _eigenvectors(job: _Job) -> Forecast:
     edges = job.n * job.count("n_neighbors", MOST)
     is_local = "reg" in job.options
-    rates = (1 * _MICRO, (30 if is_local else 10) * _MICRO)
+    rates = (0.6 * _MICRO, (30 if is_local else 10) * _MICRO)
     return Forecast(edges * rates[0], edges * rates[1], needed=(200 if is_local else 120) * edges)
 
 

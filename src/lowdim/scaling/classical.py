@@ -57,7 +57,7 @@ def classical_map(distances: CompleteDistances, counts: Floats, n_components: in
     points = distances.left
     if not sparse.issparse(points):
         points = points - np.ones(len(points)) @ points / len(points)
-    width = block_size(len(counts), n_components)
+    width = min(block_size(len(counts), n_components), max(points.shape[1], n_components))
     random = np.random.default_rng(0)
     start = points @ random.normal(size=(points.shape[1], width))
     fitted = _solve(_euclidean_product(points), start, counts, n_components, ZERO)
