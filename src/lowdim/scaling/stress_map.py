@@ -154,8 +154,11 @@ def principal_axes(points: Floats, counts: Floats, rotate: bool) -> Floats:
 
 def collapsed_share(given: Floats, mapped: Floats) -> float:
     """The share of the pairs that coincide on the map, if far more do than in the data; else 0."""
-    on_map, in_data = (np.mean(values < 0.01 * values.max()) for values in (mapped, given))
-    return float(on_map) if on_map > max(0.15, 2 * in_data) else 0.0
+    for near in 1e-2, 1e-3, 1e-4:  # groups very far apart are small in the data too
+        on_map, in_data = (np.mean(values < near * values.max()) for values in (mapped, given))
+        if on_map > max(0.15, 2 * in_data):
+            return float(on_map)
+    return 0.0
 
 
 def _warn_if_collapsed(pairs: SortedPairs, points: Floats, criterion: Criterion) -> None:
