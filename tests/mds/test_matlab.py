@@ -87,3 +87,8 @@ def test_mdscale_is_nonmetric_by_default_and_takes_pages_of_starts():
     _, stress, disparities = matlab.mdscale(table(X[:, :2]) ** 3, start=pages)
     assert stress < 1e-8
     assert disparities.shape == (30, 30)
+
+
+@pytest.mark.parametrize("name", ["euclidean", "seuclidean", "mahalanobis"])
+def test_one_row_has_no_pairs(name):
+    assert matlab.pdist(X[:1], name).shape == (0,)

@@ -251,8 +251,10 @@ def _whitening(points: Floats, params: dict[str, Any], correlated: bool) -> Floa
         return np.ascontiguousarray((axes * np.sqrt(np.maximum(values, 0))).T)
     if "V" in params:
         spread = _option(params, "V", (n_features,) * (1 + correlated))
+    elif correlated:
+        spread = np.atleast_2d(np.cov(points, rowvar=False, ddof=int(len(points) > 1)))
     else:
-        spread = np.atleast_2d(np.cov(points, rowvar=False)) if correlated else _variances(points)
+        spread = _variances(points)
     deviations = np.sqrt(spread.diagonal() if correlated else spread)
     scales = np.divide(1, deviations, out=np.zeros(n_features), where=deviations > 0)
     if not correlated:
@@ -264,9 +266,8 @@ def _whitening(points: Floats, params: dict[str, Any], correlated: bool) -> Floa
 
 def _variances(points: Points) -> Floats:
     centered = points - sum(band.sum(axis=0) for band in in_bands(points)) / len(points)
-    return np.sum([(band**2).sum(axis=0) for band in in_bands(centered)], axis=0) / (
-        len(points) - 1
-    )
+    squares = np.sum([(band**2).sum(axis=0) for band in in_bands(centered)], axis=0)
+    return squares / max(len(points) - 1, 1)
 
 
 def _shifted(points: Points, origin: Floats) -> Points:
