@@ -53,3 +53,18 @@ def test_a_job_that_cannot_fit_is_refused_before_any_stage(model, monkeypatch):
     ):
         model.fit(rng().random((100_000, 3)))
     assert not stages
+
+
+@pytest.mark.parametrize(
+    "model",
+    [lowdim.Isomap(path_method="FW"), lowdim.MDS(loss="strain"), lowdim.MDS(metric_mds=False)],
+    ids=repr,
+)
+def test_a_fit_that_needs_all_pairs_is_refused_before_any_stage(model):
+    stages = []
+    with (
+        lowdim.config_context(memory="100MB", progress=lambda stage, *_: stages.append(stage)),
+        pytest.raises(lowdim.TooLargeError, match=r"10,000 .* needs .*B, but .* is 100 MB"),
+    ):
+        model.fit(rng().random((10_000, 20)))
+    assert not stages

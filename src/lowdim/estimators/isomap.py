@@ -19,7 +19,7 @@ from lowdim.graph import geodesics
 from lowdim.graph.building import choose_neighbors, connect, over_rows
 from lowdim.graph.conformal import conformal_edges, conformal_links, local_scales
 from lowdim.graph.neighborhoods import undirected
-from lowdim.graph.paths import PATH_METHODS, Piece
+from lowdim.graph.paths import PATH_METHODS, Piece, check_matrix_fits
 from lowdim.graph.pieces import links_by_piece, members
 from lowdim.graph.search import Pairs
 from lowdim.quality.residuals import pair_moments, strain_norm, unexplained_share
@@ -220,6 +220,8 @@ class Isomap(Invertible):
         n_mapped = landmark_count(self.n_landmarks, n, self.n_components)
         if n_mapped < n:
             check_room(n, n_mapped)
+        if self.path_method == "FW":
+            check_matrix_fits(n)
         if not self.metric_mds:
             check_sortable(n_mapped, "Use plain Isomap, or fewer n_landmarks (--landmarks).")
 

@@ -21,7 +21,7 @@ from lowdim.scaling.landmark_scores import landmark_scores
 from lowdim.scaling.least_stress import check_solver, least_stress
 from lowdim.scaling.restarts import Best
 from lowdim.scaling.starts import Search, checked_start
-from lowdim.scaling.strain import least_strain
+from lowdim.scaling.strain import check_strain_fits, least_strain
 from lowdim.scaling.stress import Criterion, Stress
 from lowdim.scaling.stress_map import finish, fitted_sums
 
@@ -211,13 +211,14 @@ class MDS(StressSearch, Scaled):
     ) -> Floats:
         if self.n_landmarks is not None:
             self._check_landmarks_apply(data, is_weighted=given is not None)
+        if is_strain := criterion.loss == "strain":
+            check_strain_fits(data.distances.shape[0])
         chosen = self._choose(data)
         distances, counts = data.complete.take(chosen, chosen), data.duplicates.counts
         search = self._search(self.solver, init, data, self.n_components, chosen)
         weights = None if given is None else _pair_weights(given, data)
         if (known := known_pairs(distances, weights)) is not None:
             check_connected(known, data.names)
-        is_strain = criterion.loss == "strain"
         swept = replace(criterion, loss="stress") if is_strain else criterion
         stress = Stress(distances, counts[chosen], weights, swept)
         if is_strain:

@@ -108,10 +108,15 @@ class _DijkstraRows:
         return np.ascontiguousarray(dijkstra(self.graph, indices=rows).T)
 
 
+def check_matrix_fits(n: int) -> None:
+    remedy = "Use path_method='auto' (--path-method), which needs no matrix."
+    check_fits(8 * n * n, f"path_method='FW' for {n:,} points", remedy)
+
+
 def _floyd_warshall(graph: Sparse) -> Floats:
     """In tiles, unlike SciPy's, so that it uses every thread and can be interrupted."""
     n = graph.shape[0]
-    check_fits(8 * n * n, "path_method='FW'", "Use path_method='auto', which needs no matrix.")
+    check_matrix_fits(n)
     matrix, edges = np.full((n, n), np.inf), graph.tocoo()
     matrix[edges.row, edges.col] = edges.data
     np.fill_diagonal(matrix, 0)

@@ -20,13 +20,15 @@ from lowdim.scaling.stress import Stress
 from lowdim.scaling.stress_map import Scores, StressMap, finish
 
 
+def check_strain_fits(n: int) -> None:
+    remedy = "ClassicalMDS (lowdim cmds) minimises it without weights or gaps."
+    check_fits(64 * n * n, f"loss='strain' for {n:,} objects", remedy)
+
+
 def least_strain(
     stress: Stress, known: Array | None, search: Search, n_components: int
 ) -> tuple[Best, StressMap, Scores]:
     """The best map of the data in ``stress``, finished and scored."""
-    check_fits(
-        64 * stress.n**2, "loss='strain'", "ClassicalMDS minimises it without weights or gaps."
-    )
     squares = (stress.distances.tile(ALL, ALL) / np.float64(stress.unit)) ** 2
     weights = np.where(np.isnan(squares), 0, 1 if stress.weights is None else stress.weights)
     squares = np.nan_to_num(squares)

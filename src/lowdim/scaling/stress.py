@@ -96,7 +96,8 @@ class Stress:
         self._held_weights = None if weights is None else device().hold(weights)
         if criterion.scaling != "ratio":
             check_sortable(
-                self.n, "Use n_landmarks (--landmarks), or metric MDS with ratio scaling."
+                self.n,
+                "Use a few hundred n_landmarks (--landmarks), or metric MDS with ratio scaling.",
             )
         self.criterion = Criterion()
         self.disparities: Disparities | None = None
