@@ -68,3 +68,24 @@ def test_a_fit_that_needs_all_pairs_is_refused_before_any_stage(model):
     ):
         model.fit(rng().random((10_000, 20)))
     assert not stages
+
+
+@pytest.mark.parametrize(
+    ("model", "remedy"),
+    [
+        (lowdim.MDS(metric_mds=False), "n_landmarks"),
+        (lowdim.MDS(metric_mds=False, n_landmarks=50_000), "a few hundred"),
+        (lowdim.ClassicalMDS(correction="lingoes", n_landmarks=50_000), "a few hundred"),
+        (lowdim.Isomap(metric_mds=False), "n_landmarks"),
+        (lowdim.Isomap(n_landmarks=50_000), "fewer landmarks"),
+        (lowdim.Isomap(path_method="FW"), "path_method='auto'"),
+        (lowdim.MDS(loss="strain"), "ClassicalMDS"),
+    ],
+    ids=repr,
+)
+def test_no_time_is_promised_for_a_fit_that_is_refused(model, remedy):
+    points = rng().random((60_000, 3))
+    with lowdim.config_context(memory="2GB"):
+        assert "Expect" not in (expectation(model, points) or "")
+        with pytest.raises(lowdim.TooLargeError, match=remedy):
+            model.fit(points)

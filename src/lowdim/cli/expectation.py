@@ -13,26 +13,28 @@ _UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def expectation(model: Any, values: Any) -> str | None:
-    """None for a short fit."""
+    """None for a short fit. Of one that will be refused, only what would run instead."""
     expected = forecast(model, values)
     if expected.slowest < _LONG_SECONDS:
         return None
     is_elsewhere = get_config().client is not None or get_config().device != "cpu"
     where = " on this machine's processors alone" if is_elsewhere else ""
-    message = f"Expect {_cost(expected)}{where}."
+    sentences = [f"Expect {_cost(expected)}{where}."] if expected.fits else []
     remedies: dict[str, dict[str, Any]] = {
         f"--landmarks {_LANDMARKS}": {"n_landmarks": _LANDMARKS},
         "--approximate": {"neighbors_algorithm": "approximate"},
     }
+    if getattr(model, "loss", "") == "strain":  # which takes no landmarks
+        remedies.clear()
     flags: list[str] = []
     for flag, change in remedies.items():
         if change.keys() <= model.get_params().keys():
             quicker = forecast(changed := clone(model).set_params(**change), values)
             if 2 * quicker.fastest < expected.fastest:
                 model, expected, flags = changed, quicker, [*flags, flag]
-    if flags:
-        message += f" With {' '.join(flags)}, which is not exact: {_cost(expected)}."
-    return message
+    if flags and expected.fits:
+        sentences.append(f"With {' '.join(flags)}, which is not exact: {_cost(expected)}.")
+    return " ".join(sentences) or None
 
 
 def _cost(expected: Forecast) -> str:

@@ -87,12 +87,15 @@ class ClassicalMDS(Scaled):
         # A correction moves equal rows apart, like all others.
         return super()._read(X, needs="all", merge=self.correction is None)
 
+    def _check_size(self, n: int) -> None:
+        if self.correction:
+            remedy = "Fit without it, or with a few hundred n_landmarks (--landmarks)."
+            check_fits(48 * n * n, f"A correction of {n:,} objects", remedy)
+
     def _embed(self, data: Dataset) -> Floats:
-        chosen, correction = self._choose(data), None
+        chosen, correction = self._choose(data, self._check_size), None
         distances, counts = data.complete.take(chosen, chosen), data.duplicates.counts[chosen]
         if self.correction:
-            remedy = "Fit without it, or with fewer n_landmarks (--landmarks)."
-            check_fits(48 * len(counts) ** 2, f"A correction of {len(counts):,} objects", remedy)
             table = whole_matrix(distances)
             correction = fit_correction(self.correction, table)
             distances = TableDistances.whole(correction.table(table), symmetric=True)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lowdim.config import check_fits, memory_budget, thread_count
+from lowdim.config import available_memory, check_fits, memory_budget, thread_count
 from lowdim.distances.blocks import SMALL
 from lowdim.distances.metrics import Metric
 from lowdim.distances.pairs import Distances, GraphDistances, PointDistances, TableDistances
@@ -31,6 +31,8 @@ class Forecast:
     """Seconds."""
     needed: float = 0
     """Bytes beyond the input, without which the fit cannot run."""
+    tables: float = 0
+    """Bytes of whole matrices. The method refuses, with its own remedy, those beyond the budget."""
     blocks: float = 0
     """Bytes of row blocks, which are kept only if the budget allows."""
 
@@ -42,7 +44,12 @@ class Forecast:
     @property
     def peak(self) -> float:
         room = memory_budget() * 2 / 3
-        return self.needed + (min(self.blocks, room) if 4 * room >= self.blocks else 0)
+        kept = min(self.blocks, room) if 4 * room >= self.blocks else 0
+        return self.needed + self.tables + kept
+
+    @property
+    def fits(self) -> bool:
+        return self.tables <= memory_budget() and self.needed <= available_memory()
 
 
 @dataclass(frozen=True)
@@ -129,17 +136,20 @@ def _geodesics(job: _Job) -> Forecast:
     n, m = job.n, job.n_mapped
     ranks = Forecast() if job["metric_mds"] else _least_stress(job)
     if m < n:
-        return ranks + job.stage(n * m, (25 * _NANO, 60 * _NANO), needed=4 * n * m)
+        return ranks + job.stage(n * m, (25 * _NANO, 60 * _NANO), tables=4 * n * m)
     rates = (
         (5 * _NANO, 40 * _NANO) if job["path_method"] == "auto" else (0.3 * _MICRO, 1.5 * _MICRO)
     )
+    matrix = 8 * n * n * (job["path_method"] == "FW")
     in_hand = n * (job.threads * BATCH_BYTES + 4000)
-    return ranks + job.stage(n * n, rates, needed=in_hand, blocks=4 * n * n)
+    return ranks + job.stage(n * n, rates, needed=in_hand, tables=matrix, blocks=4 * n * n)
 
 
 def _classical(job: _Job) -> Forecast:
     n, m = job.n, job.n_mapped
-    corrected = job.stage(m**3, (0.2 * _NANO, 1.2 * _NANO)) if job["correction"] else Forecast()
+    corrected = Forecast()
+    if job["correction"]:
+        corrected = job.stage(m**3, (0.2 * _NANO, 1.2 * _NANO), tables=48 * m * m)
     if job.is_euclidean and not job["correction"]:
         vectors = min(job.width, 24)
         work, needed = n * (job.width + 4 * vectors), 80 * m * vectors + 8 * n * job.width
@@ -154,10 +164,11 @@ def _least_stress(job: _Job) -> Forecast:
     starts = job.count("n_init", 1)
     if job["metric_mds"] is False or job["scaling"] not in (None, "ratio"):
         return placing + job.stage(
-            starts * m * m / 2, (0.3 * _MICRO, 2 * _MICRO), blocks=40 * m * m
+            starts * m * m / 2, (0.3 * _MICRO, 2 * _MICRO), tables=40 * m * m
         )
     rates = 20 * _NANO, 60 * (_NANO + job.pair_seconds)
-    return placing + job.stage(starts * m * m / 2, rates, needed=m * 2000, blocks=2 * m * m)
+    sizes = {"needed": m * 2000, "tables": 64 * m * m * (job["loss"] == "strain")}
+    return placing + job.stage(starts * m * m / 2, rates, blocks=2 * m * m, **sizes)
 
 
 def _eigenvectors(job: _Job) -> Forecast:

@@ -211,9 +211,8 @@ class MDS(StressSearch, Scaled):
     ) -> Floats:
         if self.n_landmarks is not None:
             self._check_landmarks_apply(data, is_weighted=given is not None)
-        if is_strain := criterion.loss == "strain":
-            check_strain_fits(data.distances.shape[0])
-        chosen = self._choose(data)
+        is_strain = criterion.loss == "strain"
+        chosen = self._choose(data, check_strain_fits if is_strain else criterion.check_size)
         distances, counts = data.complete.take(chosen, chosen), data.duplicates.counts
         search = self._search(self.solver, init, data, self.n_components, chosen)
         weights = None if given is None else _pair_weights(given, data)

@@ -1,5 +1,7 @@
 """What classical and least-stress scaling share: landmarks, and their table on request."""
 
+from collections.abc import Callable
+
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.arrays import Floats, Indices
@@ -20,10 +22,11 @@ class Scaled(Embedder):
         """Places on the map of the chosen points, given the distances to those."""
         raise NotImplementedError
 
-    def _choose(self, data: Dataset) -> Selection:
-        """The points to map directly."""
+    def _choose(self, data: Dataset, check_size: Callable[[int], None]) -> Selection:
+        """The points to map directly, if their number passes ``check_size``."""
         n = data.distances.shape[0]
         count = landmark_count(self.n_landmarks, n, self.n_components)
+        check_size(count)
         return ALL if count == n else choose_landmarks(data.complete, count)
 
     def _extend(self, data: Dataset, chosen: Selection, own: Floats, rotate: bool = True) -> Floats:

@@ -62,6 +62,13 @@ class Criterion:
         """The loss compares this power of the distances."""
         return 2 if self.loss == "sstress" else 1
 
+    def check_size(self, n: int) -> None:
+        if self.scaling != "ratio":
+            remedy = (
+                "Use a few hundred n_landmarks (--landmarks), or metric MDS with ratio scaling."
+            )
+            check_sortable(n, remedy)
+
 
 class Sums(NamedTuple):
     """Weighted sums over the pairs, of targets t and residuals r in the loss's own terms."""
@@ -95,10 +102,7 @@ class Stress:
         self.n, self.bands = len(counts), bands(len(counts), device())
         self._held_weights = None if weights is None else device().hold(weights)
         if criterion.scaling != "ratio":
-            check_sortable(
-                self.n,
-                "Use a few hundred n_landmarks (--landmarks), or metric MDS with ratio scaling.",
-            )
+            criterion.check_size(self.n)
         self.criterion = Criterion()
         self.disparities: Disparities | None = None
         current_runner().announce("Measuring the pairs")
