@@ -1,16 +1,18 @@
 """A real scheduler and worker processes, on the loopback interface and without dashboards."""
 
+from contextlib import contextmanager
+
 import pytest
 from distributed import Client, LocalCluster
 
-from lowdim.runners import cluster, dispatch
+from lowdim.runners import cluster, dispatch, team
 
 
-@pytest.fixture(scope="module")
-def client():
+@contextmanager
+def _connected(n_workers):
     with (
         LocalCluster(
-            n_workers=2,
+            n_workers=n_workers,
             threads_per_worker=1,
             memory_limit="2GB",
             host="127.0.0.1",
@@ -20,6 +22,20 @@ def client():
         ) as local,
         Client(local, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with _connected(2) as client:
+        yield client
+
+
+@pytest.fixture
+def bare(monkeypatch):
+    """A scheduler without workers."""
+    monkeypatch.setattr(team, "PATIENCE", 0.5)
+    with _connected(0) as client:
         yield client
 
 

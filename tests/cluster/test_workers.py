@@ -11,7 +11,6 @@ import uuid
 import numpy as np
 import psutil
 import pytest
-from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 
 import lowdim
@@ -20,23 +19,6 @@ from lowdim.cli import main
 from lowdim.runners import current_runner, running, team
 
 POINTS = datasets.swiss_roll(2100).points
-
-
-@pytest.fixture
-def bare(monkeypatch):
-    """A scheduler without workers."""
-    monkeypatch.setattr(team, "PATIENCE", 0.5)
-    with (
-        LocalCluster(
-            n_workers=0,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=50,
-        ) as local,
-        Client(local, set_as_default=False) as client,
-    ):
-        yield client
 
 
 def kept_bytes(client):

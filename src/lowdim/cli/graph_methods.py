@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from lowdim.cli.options import DEFAULTS, METHOD, Common, Dims, Input, Landmarks
-from lowdim.cli.spectral_methods import Approximate
+from lowdim.cli.options import DEFAULTS, METHOD, Approximate, Common, Dims, Input, Landmarks
+from lowdim.cli.spectral_methods import graph_summary
 
 
 def isomap(
@@ -49,7 +49,6 @@ def isomap(
     trace
         Two points, by label or by row from 0. Their shortest path is reported and drawn.
     """
-    import numpy as np
 
     from lowdim import Isomap, graph, io
     from lowdim.cli.job import Job
@@ -70,10 +69,7 @@ def isomap(
         disconnected=disconnected,
         path_method=path_method,
     )
-    summary = {
-        "neighbors": model.n_neighbors_,
-        "neighbor_recall": model.neighbor_recall_,
-        "piece_sizes": np.bincount(model.component_labels_),
+    summary = graph_summary(model) | {
         "eigenvalues": model.eigenvalues_,
         "residual_variance": model.residual_variance_,
     }

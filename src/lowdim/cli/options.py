@@ -38,6 +38,14 @@ Reading: TypeAlias = Annotated[
 Dims: TypeAlias = Annotated[
     int, Parameter(name=["--dims", "-d"], group=METHOD, help="Dimensions of the map.")
 ]
+Approximate: TypeAlias = Annotated[
+    bool,
+    Parameter(
+        group=METHOD,
+        help="Find about 99% of the true neighbours, which is faster for many points in many "
+        "dimensions.",
+    ),
+]
 Landmarks: TypeAlias = Annotated[
     int | None,
     Parameter(

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Parameter
 
-from lowdim.cli.options import DEFAULTS, METHOD, Common, Dims, Input
+from lowdim.cli.options import DEFAULTS, METHOD, Approximate, Common, Dims, Input
 
 Neighbors: TypeAlias = Annotated[
     int | None,
@@ -20,14 +20,6 @@ Radius: TypeAlias = Annotated[
     float | None,
     Parameter(
         group=METHOD, help="Join points no farther apart than this; with -k, the nearest within it."
-    ),
-]
-Approximate: TypeAlias = Annotated[
-    bool,
-    Parameter(
-        group=METHOD,
-        help="Find about 99% of the true neighbours, which is faster for many points in many "
-        "dimensions.",
     ),
 ]
 Disconnected: TypeAlias = Annotated[
@@ -104,7 +96,7 @@ def lle(
         modified_tol=modified_tol,
         disconnected=disconnected,
     )
-    job.finish(model, _pieces(model) | {"reconstruction_error": model.reconstruction_error_})
+    job.finish(model, graph_summary(model) | {"reconstruction_error": model.reconstruction_error_})
 
 
 def eigenmaps(
@@ -155,7 +147,7 @@ def eigenmaps(
         gamma=gamma,
         disconnected=disconnected,
     )
-    job.finish(model, _pieces(model) | {"eigenvalues": model.eigenvalues_})
+    job.finish(model, graph_summary(model) | {"eigenvalues": model.eigenvalues_})
 
 
 def _as_labelled_table(data: Any) -> Any:
@@ -269,7 +261,7 @@ def _neighbors(model: Any) -> dict[str, Any]:
     return {"neighbors": model.n_neighbors_, "neighbor_recall": model.neighbor_recall_}
 
 
-def _pieces(model: Any) -> dict[str, Any]:
+def graph_summary(model: Any) -> dict[str, Any]:
     import numpy as np
 
     return _neighbors(model) | {"piece_sizes": np.bincount(model.component_labels_)}

@@ -1,6 +1,7 @@
 """Tables in which some pairs are missing or have no weight."""
 
 from collections.abc import Sequence
+from typing import TypeGuard
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lowdim.distances.pairs import ALL, CompleteDistances, TableDistances
 from lowdim.errors import InputError
 
 
-def has_gaps(distances: CompleteDistances) -> bool:
+def has_gaps(distances: object) -> TypeGuard[TableDistances]:
     return isinstance(distances, TableDistances) and bool(np.isnan(distances.table.max()))
 
 

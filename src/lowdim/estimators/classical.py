@@ -15,7 +15,7 @@ from lowdim.eigen import axis_signs
 from lowdim.errors import check_choice
 from lowdim.estimators.scaled import Scaled
 from lowdim.scaling.classical import classical_map, place_new, place_rows
-from lowdim.scaling.corrections import fit_correction, spectrum
+from lowdim.scaling.corrections import correction_bytes, fit_correction, spectrum
 
 
 class ClassicalMDS(Scaled):
@@ -90,7 +90,7 @@ class ClassicalMDS(Scaled):
     def _check_size(self, n: int) -> None:
         if self.correction:
             remedy = "Fit without it, or with a few hundred n_landmarks (--landmarks)."
-            check_fits(48 * n * n, f"A correction of {n:,} objects", remedy)
+            check_fits(correction_bytes(n), f"A correction of {n:,} objects", remedy)
 
     def _embed(self, data: Dataset) -> Floats:
         chosen, correction = self._choose(data, self._check_size), None

@@ -19,6 +19,9 @@ from lowdim.distances.metrics import Metric
 from lowdim.distances.pairs import Distances, GraphDistances, PointDistances, TableDistances
 from lowdim.graph.default_k import MOST
 from lowdim.kernels import BATCH_BYTES
+from lowdim.scaling.corrections import correction_bytes
+from lowdim.scaling.sorted_pairs import sorting_bytes
+from lowdim.scaling.strain import strain_bytes
 
 _NANO, _MICRO = 1e-9, 1e-6
 _WORTH_CHECKING = 2**26
@@ -149,7 +152,7 @@ def _classical(job: _Job) -> Forecast:
     n, m = job.n, job.n_mapped
     corrected = Forecast()
     if job["correction"]:
-        corrected = job.stage(m**3, (0.2 * _NANO, 1.2 * _NANO), tables=48 * m * m)
+        corrected = job.stage(m**3, (0.2 * _NANO, 1.2 * _NANO), tables=correction_bytes(m))
     if job.is_euclidean and not job["correction"]:
         vectors = min(job.width, 24)
         work, needed = n * (job.width + 4 * vectors), 80 * m * vectors + 8 * n * job.width
@@ -164,10 +167,10 @@ def _least_stress(job: _Job) -> Forecast:
     starts = job.count("n_init", 1)
     if job["metric_mds"] is False or job["scaling"] not in (None, "ratio"):
         return placing + job.stage(
-            starts * m * m / 2, (0.3 * _MICRO, 2 * _MICRO), tables=40 * m * m
+            starts * m * m / 2, (0.3 * _MICRO, 2 * _MICRO), tables=sorting_bytes(m)
         )
     rates = 20 * _NANO, 60 * (_NANO + job.pair_seconds)
-    sizes = {"needed": m * 2000, "tables": 64 * m * m * (job["loss"] == "strain")}
+    sizes = {"needed": m * 2000, "tables": strain_bytes(m) * (job["loss"] == "strain")}
     return placing + job.stage(starts * m * m / 2, rates, blocks=2 * m * m, **sizes)
 
 

@@ -24,7 +24,7 @@ from lowdim.graph.pieces import links_by_piece, members
 from lowdim.graph.search import Pairs
 from lowdim.quality.residuals import pair_moments, strain_norm, unexplained_share
 from lowdim.scaling.alignment import arrange
-from lowdim.scaling.geodesic import check_room, map_geodesics
+from lowdim.scaling.geodesic import check_landmarks_fit, map_geodesics
 from lowdim.scaling.landmarks import landmark_count
 from lowdim.scaling.sorted_pairs import check_sortable
 
@@ -219,7 +219,7 @@ class Isomap(Invertible):
     def _check_size(self, n: int) -> None:
         n_mapped = landmark_count(self.n_landmarks, n, self.n_components)
         if n_mapped < n:
-            check_room(n, n_mapped)
+            check_landmarks_fit(n, n_mapped)
         if self.path_method == "FW":
             check_matrix_fits(n)
         if not self.metric_mds:

@@ -33,7 +33,8 @@ def safe_k(pairs: Pairs, n: int) -> int:
     if n <= MOST + 1:
         return max(n - 1, 1)
     graphs = _NestedGraphs(pairs, n)
-    fewest = graphs.fewest_unbroken()
+    if (fewest := graphs.fewest_unbroken()) == MOST:
+        return MOST
     most, least = graphs.geodesics([MOST, fewest])
     if not _is_abrupt(least, most):  # then neither is any step between them
         return MOST

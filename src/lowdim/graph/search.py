@@ -22,7 +22,7 @@ from lowdim.distances.pairs import ALL, CompleteDistances, PointDistances
 from lowdim.distances.views import PointView, bands, in_bands, subset
 from lowdim.kernels import Device, device, host
 from lowdim.kernels.cpu.selection import empty_lists, merge
-from lowdim.runners import current_runner, group_for, spans, wide_spans
+from lowdim.runners import current_runner, group_for, span_pairs, spans, wide_spans
 
 _TILE = 1024
 _SLACK = 1e-12
@@ -171,7 +171,8 @@ class Products:
     def bracket(self, distances: Floats) -> tuple[Floats, Floats]:
         """Entries of a tile below which a row's pair is surely nearer, and from which it is not."""
         squares = self.distances.metric.to_squares(distances) / self._scale**2
-        norms, others = (_lowered_squares(side) for side in (self._left, self._right))
+        norms = _lowered_squares(self._left)
+        others = norms if self.symmetric else _lowered_squares(self._right)
         rounding = (self._left.shape[1] + 6) * 2.0**-23
         # A pair's bound falls short by at most 2 rounding (|a|² + |b|²), and |b|² ≤ 2|a|² + 2d².
         surely = squares - 2.1 * rounding * (3 * norms + 2 * squares) - 1e-29
@@ -247,7 +248,7 @@ def _smallest_entries(
     values, indices = empty_lists(np.full(n_rows, np.inf), count)
     size = math.isqrt(_searcher(matrix).block_entries(size * size, 32))
     width = size if matrix.symmetric else size * size // min(n_rows, size)
-    squares = _pairs_of(wide_spans(n_rows, size), wide_spans(n_columns, width), matrix.symmetric)
+    squares = span_pairs(wide_spans(n_rows, size), wide_spans(n_columns, width), matrix.symmetric)
 
     def with_bounds() -> Iterator[tuple[slice, slice, Floats, Floats]]:
         for rows, columns in squares:
@@ -283,13 +284,6 @@ def _tile(matrix: CompleteDistances | Products, rows: slice, columns: slice) -> 
     return device_tile(matrix, rows, columns) if has_kernel(matrix) else matrix.tile(rows, columns)
 
 
-def _pairs_of(rows: list[slice], columns: list[slice], half: bool) -> list[tuple[slice, slice]]:
-    if half:  # the diagonal first, which gives every row a bound early
-        last = len(rows)
-        return [(rows[i], rows[i + gap]) for gap in range(last) for i in range(last - gap)]
-    return [(row_span, column_span) for column_span in columns for row_span in rows]
-
-
 def _smallest_in_square(
     item: tuple[slice, slice, Floats, Floats],
     matrix: CompleteDistances | Products,
@@ -301,7 +295,7 @@ def _smallest_in_square(
     on, is_diagonal = _searcher(matrix), matrix.symmetric and rows == columns
     by_row = empty_lists(row_bounds, count)
     by_column = by_row if is_diagonal else empty_lists(column_bounds, count)
-    tiles = _pairs_of(spans(rows, tile_shape[0]), spans(columns, tile_shape[1]), is_diagonal)
+    tiles = span_pairs(spans(rows, tile_shape[0]), spans(columns, tile_shape[1]), is_diagonal)
     for down, across in tiles:
         own_rows = _part_of(by_row, rows, down)
         own_columns = _part_of(by_column, columns, across)

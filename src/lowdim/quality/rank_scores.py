@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.arrays import Array, Floats, Indices
+from lowdim.distances.gaps import has_gaps
 from lowdim.distances.pairs import ALL, TableDistances
 from lowdim.errors import InputError, check_count
 from lowdim.graph.neighborhoods import ranks
@@ -17,7 +18,6 @@ from lowdim.quality.spaces import (
     Space,
     data_and_map,
     from_rows,
-    has_gaps,
     map_space,
     nearest_others,
     over_bands,

@@ -14,7 +14,7 @@ from lowdim.distances.pairs import ALL, PointDistances
 from lowdim.graph.search import Products
 from lowdim.kernels.cpu.counting import count_below, count_missed
 from lowdim.quality.spaces import Space, over_bands
-from lowdim.runners import current_runner, spans, wide_spans
+from lowdim.runners import current_runner, span_pairs, spans, wide_spans
 
 TIED = 1 - 1e-12
 """Distances in this ratio, or nearer to 1, differ only by rounding."""
@@ -62,7 +62,7 @@ class _ProductRanking:
 
     def ranks(self) -> Indices:
         n_rows, n_columns = self._products.shape
-        squares = self._pairs_of(wide_spans(n_rows, _TILE), wide_spans(n_columns, _TILE))
+        squares = span_pairs(wide_spans(n_rows, _TILE), wide_spans(n_columns, _TILE), self._mirrors)
         counts = np.zeros(self._lower.shape, np.intp)
         for parts in current_runner().spread(
             self._count_square, squares, entries=n_rows * n_columns, stage=_STAGE
@@ -71,18 +71,11 @@ class _ProductRanking:
                 counts[:, first : first + _TILE] += counted
         return counts.T
 
-    def _pairs_of(self, down: list[slice], across: list[slice]) -> list[tuple[slice, slice]]:
-        return [
-            (rows, columns)
-            for rows in down
-            for columns in across
-            if not self._mirrors or columns.start >= rows.start
-        ]
-
     def _count_square(self, sides: tuple[slice, slice]) -> dict[int, Indices]:
         """The counts of each span of rows, by its first row."""
         parts: dict[int, Any] = defaultdict(int)
-        for rows, columns in self._pairs_of(*(spans(side, _TILE) for side in sides)):
+        down, across = (spans(side, _TILE) for side in sides)
+        for rows, columns in span_pairs(down, across, self._mirrors and down == across):
             tile = self._products.tile(rows, columns, transposed=True)
             parts[rows.start] += self._count(tile, rows, columns)
             if self._mirrors and rows != columns:

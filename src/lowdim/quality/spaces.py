@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,7 @@ from scipy import sparse
 from lowdim.arrays import Floats, Indices, Sparse
 from lowdim.config import config_context
 from lowdim.distances.containers import as_numbers, check_points
+from lowdim.distances.gaps import has_gaps
 from lowdim.distances.inputs import dataset
 from lowdim.distances.metrics import dense, fit_metric
 from lowdim.distances.pairs import (
@@ -19,7 +20,6 @@ from lowdim.distances.pairs import (
     GraphDistances,
     PointDistances,
     Selection,
-    TableDistances,
 )
 from lowdim.errors import InputError, check_count
 from lowdim.graph.neighborhoods import neighborhoods, ranks
@@ -122,10 +122,6 @@ def over_bands(task: Callable[..., Any], space: Space, *shared: Any, stage: str)
 def whole_table(space: Space) -> Floats:
     bands = current_runner().map(space.tile, row_bands(space), ALL)
     return np.concatenate(list(bands), out=np.empty(space.shape))
-
-
-def has_gaps(space: Space | Distances) -> TypeGuard[TableDistances]:
-    return isinstance(space, TableDistances) and bool(np.isnan(space.table.max()))
 
 
 def nearest_known(space: Space | Distances, k: int) -> Pairs:

@@ -28,6 +28,7 @@ __all__ = [
     "fold",
     "group_for",
     "running",
+    "span_pairs",
     "spans",
     "wide_spans",
 ]
@@ -158,3 +159,11 @@ def wide_spans(n: int, size: int) -> list[slice]:
     in all, where a task for each tile would return O(n²), and still enough for hundreds of threads.
     """
     return spans(n, size * max(-(-n // (_MOST_WIDE_SPANS * size)), 1))
+
+
+def span_pairs(rows: list[slice], columns: list[slice], half: bool) -> list[tuple[slice, slice]]:
+    """The tiles of a matrix; with ``half``, those of a symmetric one from its diagonal outwards."""
+    if half:  # in this order, a search gives every row a bound early
+        last = len(rows)
+        return [(rows[i], rows[i + gap]) for gap in range(last) for i in range(last - gap)]
+    return [(row_span, column_span) for column_span in columns for row_span in rows]

@@ -28,6 +28,10 @@ class Correction:
         return corrected
 
 
+def correction_bytes(n: int) -> int:
+    return 48 * n * n
+
+
 def fit_correction(kind: str, table: Floats) -> Correction:
     """The least constant that leaves no negative eigenvalue.
 

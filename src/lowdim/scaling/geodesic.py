@@ -112,14 +112,16 @@ def _geodesics(source: RowSource, landmarks: Indices | None) -> tuple[RowBlocks,
     """From the landmarks to all points, and among the landmarks."""
     if landmarks is None:
         return (RowBlocks(source, "Geodesics"),) * 2
-    check_room(source.n, len(landmarks), source.block_bytes // source.block_rows // source.n)
+    check_landmarks_fit(
+        source.n, len(landmarks), source.block_bytes // source.block_rows // source.n
+    )
     matrix = RowBlocks(source, "Geodesics", landmarks, budget=2**62)
     among = _table(matrix, landmarks).table
     matrix.stage = ""
     return matrix, RowBlocks(DistanceRows(TableDistances.whole(among, symmetric=True)), "")
 
 
-def check_room(n: int, n_landmarks: int, entry_bytes: int = 4) -> None:
+def check_landmarks_fit(n: int, n_landmarks: int, entry_bytes: int = 4) -> None:
     """Every point is placed from its geodesics to all landmarks, so none can be let go."""
     what = f"Isomap of {n:,} points with {n_landmarks:,} landmarks"
     size = n_landmarks * (entry_bytes * n + 16 * n_landmarks)

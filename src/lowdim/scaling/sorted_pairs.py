@@ -26,9 +26,13 @@ class SortedPairs:
     """Parts to work on separately; none splits a run of ties."""
 
 
+def sorting_bytes(n: int) -> int:
+    return _BYTES_PER_PAIR * n * (n - 1) // 2
+
+
 def check_sortable(n: int, remedy: str) -> None:
     what = f"A fit of {n:,} objects that sorts all their pairs"
-    check_fits(_BYTES_PER_PAIR * n * (n - 1) // 2, what, remedy)
+    check_fits(sorting_bytes(n), what, remedy)
 
 
 def sorted_pairs(triangle: Blocks, counts: Floats, pair_weights: Floats | None) -> SortedPairs:

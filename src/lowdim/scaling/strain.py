@@ -20,9 +20,13 @@ from lowdim.scaling.stress import Stress
 from lowdim.scaling.stress_map import Scores, StressMap, finish
 
 
+def strain_bytes(n: int) -> int:
+    return 64 * n * n
+
+
 def check_strain_fits(n: int) -> None:
     remedy = "ClassicalMDS (lowdim cmds) minimises it without weights or gaps."
-    check_fits(64 * n * n, f"loss='strain' for {n:,} objects", remedy)
+    check_fits(strain_bytes(n), f"loss='strain' for {n:,} objects", remedy)
 
 
 def least_strain(

@@ -101,8 +101,7 @@ class Stress:
         self.distances, self.counts, self.weights = distances, counts, weights
         self.n, self.bands = len(counts), bands(len(counts), device())
         self._held_weights = None if weights is None else device().hold(weights)
-        if criterion.scaling != "ratio":
-            criterion.check_size(self.n)
+        criterion.check_size(self.n)
         self.criterion = Criterion()
         self.disparities: Disparities | None = None
         current_runner().announce("Measuring the pairs")

@@ -11,6 +11,7 @@ from lowdim.kernels.cpu.lanes import (
     FLOAT_LANES,
     differs,
     in_lanes,
+    lane_sum,
     load,
     magnitude,
     maximum,
@@ -105,18 +106,15 @@ def narrowed(points: Floats, center: Floats, factor: float) -> Array:
     n_rows, n_features = points.shape
     narrow = np.empty((n_rows, n_features + 2), np.float32)
     centered = np.zeros((1, -(-n_features // FLOAT_LANES) * FLOAT_LANES))
-    partial, rounding = np.empty((1, FLOAT_LANES)), (n_features + 8) * 2.0**-23
+    rounding = (n_features + 8) * 2.0**-23
     for row in range(n_rows):
         for feature in range(n_features):
             # Clipping keeps squares finite, and can only shorten a distance.
             value = min(max((points[row, feature] - center[feature]) * factor, -1e15), 1e15)
             centered[0, feature] = narrow[row, feature] = value
-        sums, total = repeat(0.0), 0.0
+        sums = repeat(0.0)
         for feature in range(0, n_features, FLOAT_LANES):
             values = load(centered, 0, feature)
             sums = sums + values * values
-        store(partial, 0, 0, sums)
-        for lane in range(FLOAT_LANES):
-            total += partial[0, lane]
-        narrow[row, -2], narrow[row, -1] = -0.5, -0.5 * ((1 - rounding) * total - 1e-30)
+        narrow[row, -2], narrow[row, -1] = -0.5, -0.5 * ((1 - rounding) * lane_sum(sums) - 1e-30)
     return narrow

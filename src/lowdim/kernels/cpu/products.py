@@ -37,7 +37,7 @@ def squared_product(block: Array, vectors: Floats) -> Floats:
 @kernel
 def _add_product(block: Array, vectors: Floats, product: Floats, squares: Floats) -> None:
     n_vectors = vectors.shape[1]
-    # Four sums at once share each load, but are three times slower where they spill to memory.
+    # Four sums at once share each load, but take twice as long where they spill to memory.
     in_fours = n_vectors - n_vectors % 4 if has_wide_registers() else 0
     for first in range(0, len(block), _DEPTH):
         depth = min(_DEPTH, len(block) - first)
